@@ -1,0 +1,1 @@
+"""The grammar of the script language, shipped as data."""

@@ -1,0 +1,1 @@
+"""Docs and their text: rendering and parsing. Nothing here knows any IR."""

@@ -1,0 +1,347 @@
+"""Doc nodes: a tree of Python-like syntax that knows no IR.
+
+Expressions may be shared between parents, so never change one after making it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, fields
+from typing import TypeAlias
+
+__all__ = [
+    "Assert", "Assign", "Attr", "AugAssign", "BinOp", "Blank", "Break", "Call", "Class", "Comment", "Compare",
+    "Conditional", "Continue", "Dict", "Doc", "DocString", "Expr", "ExprStmt", "For", "Function", "Id", "If", "Import",
+    "Index", "Lambda", "List", "Literal", "Named", "Param", "Pass", "Return", "Set", "Slice", "Starred", "Stmt",
+    "Tuple", "UnaryOp", "While", "With", "code", "dotted", "walk",
+]  # fmt: skip
+
+Position: TypeAlias = tuple[int, int, int, int]
+"""First line and column, then last line and the column after the end. All count from 1."""
+
+_LONGEST_CACHED_NAME = 200  # caching the text of every prefix of a longer dotted name would be quadratic
+
+
+class Doc:
+    """Any piece of syntax."""
+
+    __slots__ = ("position",)
+    position: Position  # set only by the parser; read it with `position_of`
+
+
+def position_of(doc: object) -> Position | None:
+    return getattr(doc, "position", None)
+
+
+class Expr(Doc):
+    """An expression. `text` is its spelling where that is known already and never needs parentheses."""
+
+    __slots__ = ()
+    text: str | None = None
+
+
+@dataclass(slots=True, eq=False)
+class Literal(Expr):
+    """None, a bool, a number, a string, bytes or `...`. A `long` string is written in triple quotes."""
+
+    value: object
+    long: bool = field(default=False, repr=False)
+    grouped: bool = field(default=False, repr=False, init=False)  # in parentheses, so `-(1)` is not the number -1
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Literal) or type(self.value) is not type(other.value):
+            return False
+        if isinstance(self.value, float | complex):
+            return repr(self.value) == repr(other.value)
+        return self.value == other.value
+
+
+@dataclass(slots=True, init=False)
+class Id(Expr):
+    name: str
+    text: str | None = field(repr=False, compare=False)
+
+    def __init__(self, name: str) -> None:
+        self.name = self.text = name
+
+
+@dataclass(slots=True, init=False)
+class Attr(Expr):
+    value: Expr
+    name: str
+    text: str | None = field(repr=False, compare=False)
+
+    def __init__(self, value: Expr, name: str) -> None:
+        self.value = value
+        self.name = name
+        base = value.text if type(value) is Id or type(value) is Attr else None
+        self.text = f"{base}.{name}" if base and len(base) < _LONGEST_CACHED_NAME else None
+
+
+@dataclass(slots=True)
+class Index(Expr):
+    """`value[a, b]`. With no indices it is `value[()]`."""
+
+    value: Expr
+    indices: Sequence[Expr]
+
+
+@dataclass(slots=True)
+class Slice(Expr):
+    start: Expr | None = None
+    stop: Expr | None = None
+    step: Expr | None = None
+
+
+@dataclass(slots=True)
+class Call(Expr):
+    callee: Expr
+    args: Sequence[Expr] = field(default_factory=list)
+    keywords: dict[str, Expr] = field(default_factory=dict)
+    text: str | None = field(default=None, repr=False, compare=False, init=False)
+
+
+@dataclass(slots=True)
+class BinOp(Expr):
+    """Any binary operator: arithmetic, bitwise, a comparison, `and`, `or`."""
+
+    op: str
+    left: Expr
+    right: Expr
+
+
+@dataclass(slots=True)
+class UnaryOp(Expr):
+    op: str
+    operand: Expr
+
+
+@dataclass(slots=True)
+class Compare(Expr):
+    """A chain of two or more comparisons, `a < b <= c`. A single comparison is a `BinOp`."""
+
+    ops: list[str]
+    operands: list[Expr]
+
+
+@dataclass(slots=True)
+class Conditional(Expr):
+    condition: Expr
+    then: Expr
+    otherwise: Expr
+
+
+@dataclass(slots=True)
+class Lambda(Expr):
+    params: Sequence[Expr]
+    body: Expr
+
+
+@dataclass(slots=True)
+class Named(Expr):
+    """`(target := value)`."""
+
+    target: Expr
+    value: Expr
+
+
+@dataclass(slots=True)
+class Starred(Expr):
+    value: Expr
+    op: str = "*"
+
+
+@dataclass(slots=True)
+class Tuple(Expr):
+    items: Sequence[Expr]
+
+
+@dataclass(slots=True)
+class List(Expr):
+    items: Sequence[Expr]
+
+
+@dataclass(slots=True)
+class Set(Expr):
+    """A set display. It needs at least one item."""
+
+    items: Sequence[Expr]
+
+
+@dataclass(slots=True)
+class Dict(Expr):
+    entries: Sequence[tuple[Expr, Expr]]
+
+
+@dataclass(slots=True)
+class Param(Doc):
+    name: Expr
+    annotation: Expr | None = None
+    default: Expr | None = None
+
+
+@dataclass(slots=True)
+class Stmt(Doc):
+    """A statement. `comment` follows its first line."""
+
+    comment: str | None = field(default=None, kw_only=True)
+
+
+@dataclass(slots=True)
+class Assign(Stmt):
+    """`target = value`, `target: annotation = value` or `target: annotation`."""
+
+    target: Expr
+    value: Expr | None
+    annotation: Expr | None = None
+
+
+@dataclass(slots=True)
+class AugAssign(Stmt):
+    """`target += value`, where `op` is "+"."""
+
+    op: str
+    target: Expr
+    value: Expr
+
+
+@dataclass(slots=True)
+class ExprStmt(Stmt):
+    value: Expr
+
+
+@dataclass(slots=True)
+class Assert(Stmt):
+    condition: Expr
+    message: Expr | None = None
+
+
+@dataclass(slots=True)
+class Return(Stmt):
+    value: Expr | None = None
+
+
+@dataclass(slots=True)
+class If(Stmt):
+    condition: Expr
+    then: Sequence[Stmt]
+    otherwise: Sequence[Stmt] = field(default_factory=list)
+
+
+@dataclass(slots=True)
+class While(Stmt):
+    condition: Expr
+    body: Sequence[Stmt]
+
+
+@dataclass(slots=True)
+class For(Stmt):
+    target: Expr
+    iterable: Expr
+    body: Sequence[Stmt]
+
+
+@dataclass(slots=True)
+class With(Stmt):
+    context: Expr
+    body: Sequence[Stmt]
+    target: Expr | None = None
+
+
+@dataclass(slots=True)
+class Function(Stmt):
+    name: Expr
+    params: Sequence[Param]
+    body: Sequence[Stmt]
+    returns: Expr | None = None
+    decorators: Sequence[Expr] = field(default_factory=list)
+    type_params: Sequence[Param] = field(default_factory=list)
+
+
+@dataclass(slots=True)
+class Class(Stmt):
+    name: Expr
+    body: Sequence[Stmt]
+    decorators: Sequence[Expr] = field(default_factory=list)
+    bases: Sequence[Expr] = field(default_factory=list)
+
+
+@dataclass(slots=True)
+class Import(Stmt):
+    """`from module import name as alias, ...`, or a plain `import` when `module` is None."""
+
+    module: str | None
+    names: Sequence[tuple[str, str | None]]
+
+
+@dataclass(slots=True)
+class Pass(Stmt):
+    """`pass`. The renderer supplies one for a body that has no code."""
+
+
+@dataclass(slots=True)
+class Break(Stmt):
+    pass
+
+
+@dataclass(slots=True)
+class Continue(Stmt):
+    pass
+
+
+@dataclass(slots=True)
+class Comment(Stmt):
+    """Whole-line comments. `text` has no leading `#`."""
+
+    text: str
+
+
+@dataclass(slots=True)
+class DocString(Stmt):
+    text: str
+
+
+@dataclass(slots=True)
+class Blank(Stmt):
+    """An empty line. The parser skips these."""
+
+
+def dotted(name: str) -> Expr:
+    """The Doc for a name such as `T.axis.remap`."""
+    first, *rest = name.split(".")
+    doc: Expr = Id(first)
+    for part in rest:
+        doc = Attr(doc, part)
+    return doc
+
+
+def code(body: Sequence[Stmt]) -> list[Stmt]:
+    """The statements that mean something: all but comments, docstrings, blank lines and `pass`."""
+    return [stmt for stmt in body if not isinstance(stmt, Comment | DocString | Blank | Pass)]
+
+
+def parts(doc: Doc) -> list[object]:
+    """The values of a Doc's fields, with lists, pairs and keyword tables flattened."""
+    found: list[object] = []
+    pending = [getattr(doc, each.name) for each in reversed(fields(doc))]  # type: ignore[arg-type]
+    while pending:
+        value = pending.pop()
+        if isinstance(value, list | tuple):
+            pending += reversed(value)
+        elif isinstance(value, dict):
+            pending += reversed(value.values())
+        else:
+            found.append(value)
+    return found
+
+
+def walk(docs: Doc | Sequence[Doc]) -> Iterator[Doc]:
+    """Every distinct Doc in a tree, parents first."""
+    pending = [docs] if isinstance(docs, Doc) else list(reversed(docs))
+    seen: set[int] = set()
+    while pending:
+        doc = pending.pop()
+        if id(doc) not in seen:
+            seen.add(id(doc))
+            yield doc
+            pending += (part for part in reversed(parts(doc)) if isinstance(part, Doc))

@@ -1,0 +1,158 @@
+"""The text of an expression on one line, with the fewest parentheses that keep its tree."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Sequence
+from typing import Any
+
+from . import doc
+from .literals import literal_text, long_string_text, takes_sign
+from .precedence import ATOM, BINARY, COMPARISON, CONDITIONAL, LAMBDA, OR, POWER, SIGN, UNARY
+
+# Strings and comments escape control characters, so these never occur in text of their own accord.
+MARK_START, MARK_END, _HOLE = "\x01", "\x02", "\x00"
+
+_DEEPEST = 24  # a subtree below this leaves a hole, to be rendered from the top of the stack and spliced in
+
+
+def _precedence(expr: doc.Expr) -> int:
+    if type(expr) is doc.BinOp:
+        return BINARY[expr.op]
+    if type(expr) is doc.UnaryOp:
+        return UNARY[expr.op]
+    if type(expr) is doc.Literal:
+        return SIGN if isinstance(expr.value, int | float) and literal_text(expr.value)[0] == "-" else ATOM
+    return _LOOSE.get(type(expr), ATOM)
+
+
+class ExpressionWriter:
+    """Writes expressions. Those whose `id` is in `marked` come between MARK_START and MARK_END."""
+
+    def __init__(self, marked: Collection[int] = ()) -> None:
+        self._marked = marked
+        self._holes: list[doc.Expr] = []
+
+    def write(self, expr: doc.Expr) -> str:
+        text = self.text(expr, 0)
+        if not self._holes:
+            return text
+        done, pending = [], self._split(text)
+        while pending:
+            piece = pending.pop()
+            if isinstance(piece, str):
+                done.append(piece)
+            else:
+                pending += self._split(self.text(piece, 0))
+        return "".join(done)
+
+    def write_bare(self, expr: doc.Expr) -> str:
+        """As `write`, but a tuple of two or more goes without its parentheses."""
+        if type(expr) is doc.Tuple and len(expr.items) > 1:
+            return self.marks(expr, ", ".join([self.write(item) for item in expr.items]))
+        return self.write(expr)
+
+    def marks(self, node: doc.Doc, text: str) -> str:
+        return f"{MARK_START}{text}{MARK_END}" if id(node) in self._marked else text
+
+    def _split(self, text: str) -> list[str | doc.Expr]:
+        """Pieces of text and the subtrees between them, last first."""
+        pieces: list[str | doc.Expr] = []
+        for number, piece in enumerate(text.split(_HOLE)):
+            pieces.append(self._holes[int(piece)] if number % 2 else piece)
+        self._holes.clear()
+        return pieces[::-1]
+
+    def text(self, expr: doc.Expr, depth: int) -> str:
+        if depth > _DEEPEST:
+            self._holes.append(expr)
+            return f"{_HOLE}{len(self._holes) - 1}{_HOLE}"
+        if self._marked:
+            return self.marks(expr, _FORMS[type(expr)](self, expr, depth + 1))
+        return expr.text or _FORMS[type(expr)](self, expr, depth + 1)
+
+    def operand(self, expr: doc.Expr, least: int, depth: int) -> str:
+        if expr.text and not self._marked:
+            return expr.text
+        text = self.text(expr, depth)
+        return text if _precedence(expr) >= least else f"({text})"
+
+    def join(self, items: Sequence[doc.Expr], depth: int) -> str:
+        if self._marked:
+            return ", ".join([self.text(item, depth) for item in items])
+        return ", ".join([item.text or self.text(item, depth) for item in items])
+
+
+def _literal(_w: ExpressionWriter, expr: doc.Literal, _depth: int) -> str:
+    return long_string_text(expr.value) if expr.long and isinstance(expr.value, str) else literal_text(expr.value)
+
+
+def _attr(w: ExpressionWriter, expr: doc.Attr, depth: int) -> str:
+    if type(expr.value) is doc.Literal and type(expr.value.value) is int:  # `1.real` would start a float
+        return f"({w.text(expr.value, depth)}).{expr.name}"
+    return f"{w.operand(expr.value, ATOM, depth)}.{expr.name}"
+
+
+def _slice(w: ExpressionWriter, expr: doc.Slice, depth: int) -> str:
+    bounds = (expr.start, expr.stop) if expr.step is None else (expr.start, expr.stop, expr.step)
+    return ":".join(["" if bound is None else w.text(bound, depth) for bound in bounds])
+
+
+def _call(w: ExpressionWriter, expr: doc.Call, depth: int) -> str:
+    arguments = w.join(expr.args, depth)
+    if expr.keywords:
+        keywords = ", ".join([f"{name}={w.text(value, depth)}" for name, value in expr.keywords.items()])
+        arguments = f"{arguments}, {keywords}" if arguments else keywords
+    return f"{w.operand(expr.callee, ATOM, depth)}({arguments})"
+
+
+def _binary(w: ExpressionWriter, expr: doc.BinOp, depth: int) -> str:
+    level = BINARY[expr.op]
+    left, right = (ATOM, SIGN) if level == POWER else (level + (level == COMPARISON), level + 1)
+    return f"{w.operand(expr.left, left, depth)} {expr.op} {w.operand(expr.right, right, depth)}"
+
+
+def _unary(w: ExpressionWriter, expr: doc.UnaryOp, depth: int) -> str:
+    if expr.op == "-" and type(expr.operand) is doc.Literal and takes_sign(expr.operand.value):
+        return f"-({w.text(expr.operand, depth)})"  # `-1` is a literal
+    return ("not " if expr.op == "not" else expr.op) + w.operand(expr.operand, UNARY[expr.op], depth)
+
+
+def _compare(w: ExpressionWriter, expr: doc.Compare, depth: int) -> str:
+    first, *rest = [w.operand(operand, COMPARISON + 1, depth) for operand in expr.operands]
+    return first + "".join([f" {op} {operand}" for op, operand in zip(expr.ops, rest, strict=True)])
+
+
+def _conditional(w: ExpressionWriter, expr: doc.Conditional, depth: int) -> str:
+    then, condition = w.operand(expr.then, OR, depth), w.operand(expr.condition, OR, depth)
+    return f"{then} if {condition} else {w.text(expr.otherwise, depth)}"
+
+
+def _lambda(w: ExpressionWriter, expr: doc.Lambda, depth: int) -> str:
+    return f"lambda{' ' if expr.params else ''}{w.join(expr.params, depth)}: {w.text(expr.body, depth)}"
+
+
+def _dict(w: ExpressionWriter, expr: doc.Dict, depth: int) -> str:
+    return "{" + ", ".join([f"{w.text(key, depth)}: {w.text(value, depth)}" for key, value in expr.entries]) + "}"
+
+
+_LOOSE: dict[type, int] = {doc.Compare: COMPARISON, doc.Conditional: CONDITIONAL, doc.Lambda: LAMBDA}
+
+_FORMS: dict[type, Callable[[ExpressionWriter, Any, int], str]] = {
+    doc.Literal: _literal,
+    doc.Id: lambda w, e, depth: e.name,
+    doc.Attr: _attr,
+    doc.Index: lambda w, e, depth: f"{w.operand(e.value, ATOM, depth)}[{w.join(e.indices, depth) or '()'}]",
+    doc.Slice: _slice,
+    doc.Call: _call,
+    doc.BinOp: _binary,
+    doc.UnaryOp: _unary,
+    doc.Compare: _compare,
+    doc.Conditional: _conditional,
+    doc.Lambda: _lambda,
+    doc.Named: lambda w, e, depth: f"({w.text(e.target, depth)} := {w.text(e.value, depth)})",
+    doc.Starred: lambda w, e, depth: e.op + w.operand(e.value, COMPARISON + 1, depth),
+    doc.Tuple: lambda w, e, depth: f"({w.join(e.items, depth)}{',' if len(e.items) == 1 else ''})",
+    doc.List: lambda w, e, depth: f"[{w.join(e.items, depth)}]",
+    doc.Set: lambda w, e, depth: f"{{{w.join(e.items, depth)}}}",
+    doc.Dict: _dict,
+}

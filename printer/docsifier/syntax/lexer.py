@@ -1,0 +1,259 @@
+"""Text to the tokens of grammar/script.lark.
+
+Printed IR repeats itself, so by default each distinct word, flat call and line is turned into tokens or Docs only
+once. Those are shared and have no position. A `precise` lexer shares nothing and gives every token its position.
+"""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from itertools import chain
+from typing import Any
+
+from lark import Token
+
+from . import doc
+from .errors import Limits, ParseError
+from .literals import number_value, string_value
+
+# No pattern needs its closing quote, so none backtracks; `string_value` reports a string left open.
+_STRING = "|".join(
+    [rf"{q * 3}[^{q}\\]*(?:(?:\\.?|{q}(?!{q}{q}))[^{q}\\]*)*(?:{q * 3})?" for q in "\"'"]
+    + [rf"{q}[^{q}\\\n]*(?:\\.?[^{q}\\\n]*)*{q}?" for q in "\"'"]
+)
+_NAME = r"[A-Za-z_\x80-\U0010ffff][\w\x80-\U0010ffff]*"
+_NUMBER = r"0[xX]\w*|(?:[0-9][0-9_]*\.?|\.[0-9])[0-9_]*(?:[eE][+-][0-9])?\w*"
+_OPERATOR = r"\.\.\.|->|:=|\*\*=?|//=?|<<=?|>>=?|[-+*/%@&|^<>=!]="
+_PREFIXED_STRING = rf"[rRbBuUfF]{{0,2}}(?:{_STRING})"
+_REST = rf"{_NUMBER}|{_OPERATOR}|#[^\n]*|\\\n|[^ \t\f\n]"
+_ATOM = rf"{_NAME}(?:\.{_NAME})*(?:\([\w, ]*\)|\[[\w, ]*\])?"
+
+_WORD = re.compile(rf"[ \t\f\n]*({_PREFIXED_STRING}|{_NAME}|{_REST})", re.DOTALL)
+_PHRASE = re.compile(
+    rf"[ \t\f\n]*([(),\[\]]|{_PREFIXED_STRING}|(?:def|class)[ \t]+{_NAME}|{_ATOM}|\.[ \t]*{_NAME}|{_REST})", re.DOTALL
+)
+_LINE = re.compile(rf"(?:[^\n\"'#\\]+|{_STRING}|#[^\n]*|\\\n?)*", re.DOTALL)
+_CONTINUES_BLOCK = re.compile(r"(?:else|elif)\b")
+_CONSTANTS = {"None": None, "True": True, "False": False, "...": ...}
+_UNSUPPORTED = {"try", "except", "finally", "raise", "del", "global", "nonlocal", "yield", "async", "await"}
+_CLOSERS = {"(": ")", "[": "]", "{": "}"}
+_TAB_SIZE = 8
+
+
+@dataclass(slots=True)
+class LineEnd:
+    """What a NEWLINE token knows of the logical line that it ends."""
+
+    position: doc.Position
+    comment: str | None
+    text: str
+    known_lines: dict[str, doc.Stmt] | None
+    """Where to record the statement, if a line with the same text can reuse it."""
+
+
+def token(kind: str, text: str, value: Any = None) -> Token:
+    made = Token(kind, text)
+    made.value = value
+    return made
+
+
+class Lexer(dict[str, tuple[Token, ...]]):
+    """The tokens of one text. As a dict, it remembers the tokens of each phrase."""
+
+    def __init__(
+        self,
+        terminals: dict[str, str],
+        parse_expression: Callable[[Iterator[Token]], doc.Expr],
+        limits: Limits,
+        *,
+        precise: bool,
+        utf8_escapes: bool,
+    ) -> None:
+        self._terminals = terminals
+        self._parse_expression = parse_expression
+        self._limits = limits
+        self._precise = precise
+        self._utf8_escapes = utf8_escapes
+        self._known_lines: dict[str, doc.Stmt] | None = None if precise else {}
+        self._indents: list[int] = []
+        self._comments: list[tuple[int, Token]] = []
+        self._open: list[Token] = []
+
+    def script(self, text: str) -> Iterator[Token]:
+        return chain.from_iterable(self._lines(text))
+
+    def expression(self, text: str) -> Iterator[Token]:
+        return (self._word(word) for word in _WORD.findall(text.strip()))
+
+    def _lines(self, text: str) -> Iterator[list[Token]]:
+        start, number, size = 0, 0, len(text)
+        known_lines = self._known_lines
+        decorated = False
+        while start < size:
+            end = text.find("\n", start)
+            end = size if end < 0 else end
+            number += 1
+            raw = text[start:end]
+            line = raw.lstrip(" \t\f")
+            column = len(raw) - len(line)
+            indent = len(raw[:column].expandtabs(_TAB_SIZE)) if "\t" in raw else column
+            position = (number, column + 1, number, len(raw) + 1)
+            if line.startswith("#"):
+                self._comments.append((indent, self._comment(line, position)))
+            elif line:
+                tokens = self._layout(indent, position, decorated or _CONTINUES_BLOCK.match(line) is not None)
+                decorated = line[0] == "@"
+                known = known_lines.get(line) if known_lines else None
+                if known is None:
+                    end, number = self._logical_line(text, start + column, position, tokens)
+                else:
+                    again = replace(known)
+                    again.position = position
+                    tokens.append(token("KNOWN_LINE", "", again))
+                yield tokens
+            start = end + 1
+        yield self._layout(self._indents[0] if self._indents else 0, (number, 1, number, 1), False)
+
+    def _comment(self, line: str, position: doc.Position) -> Token:
+        comment = doc.Comment(_comment_body(line))
+        comment.position = position
+        return self._placed(token("COMMENT_LINE", line, comment), position)
+
+    def _layout(self, indent: int, position: doc.Position, mid_statement: bool) -> list[Token]:
+        """The INDENT, DEDENT and comment tokens that come before a line of code."""
+        indents, comments = self._indents, self._comments
+        tokens: list[Token] = []
+        if not indents:
+            indents.append(indent)  # a script may be indented as a whole
+        if indent > indents[-1]:
+            indents.append(indent)
+            self._check_depth(len(indents), position)
+            tokens.append(self._placed(Token("INDENT", ""), position))
+        while indent < indents[-1]:
+            # Comments as deep as the block that ends belong to it.
+            inside = next((i for i, (depth, _) in enumerate(comments) if depth < indents[-1]), len(comments))
+            tokens += (comment for _, comment in comments[:inside])
+            del comments[:inside]
+            indents.pop()
+            if not indents or indent > indents[-1]:
+                raise ParseError("this line's indentation matches no enclosing block", position)
+            tokens.append(self._placed(Token("DEDENT", ""), position))
+        if comments and not mid_statement:
+            tokens += (comment for _, comment in comments)
+            comments.clear()
+        return tokens
+
+    def _logical_line(self, text: str, start: int, first: doc.Position, tokens: list[Token]) -> tuple[int, int]:
+        """Add the tokens from `start` until all brackets close. Returns the offset and the number of the last line."""
+        number, depth, begin = first[0], 0, start
+        comments = []
+        while True:
+            end = _LINE.match(text, start).end()  # type: ignore[union-attr]
+            stop = start + len(text[start:end].rstrip(" \t\f\n"))
+            words = (_WORD if self._precise else _PHRASE).findall(text, start, stop)
+            if words and words[-1][0] == "#":
+                comments.append(_comment_body(words.pop()))
+            if self._precise:
+                tokens += self._placed_words(words, text, start, number)
+                depth = len(self._open)
+            else:
+                tokens += chain.from_iterable(map(self.__getitem__, words))
+                opened = words.count("(") + words.count("[") + words.count("{")
+                depth += opened - words.count(")") - words.count("]") - words.count("}")
+                self._check_depth(depth, first)
+            number += text.count("\n", start, end)
+            if depth <= 0 or end == len(text):
+                break
+            start, number = end + 1, number + 1
+        if self._open:
+            opener = self._open[-1]
+            raise ParseError(f"this '{opener}' is never closed; is the text cut short?", position_of_token(opener))
+        last = end - text.rfind("\n", 0, end)
+        reusable = self._known_lines if number == first[0] else None
+        ending = LineEnd((first[0], first[1], number, last), "; ".join(comments) or None, text[begin:end], reusable)
+        tokens.append(self._placed(token("NEWLINE", "", ending), (number, last, number, last + 1)))
+        return end, number
+
+    def _placed_words(self, words: list[str], text: str, offset: int, number: int) -> Iterator[Token]:
+        margin = text.rfind("\n", 0, offset)
+        for word in words:
+            offset = text.index(word, offset)
+            first_line, column = number, offset - margin
+            if "\n" in word:
+                number, margin = number + word.count("\n"), offset + word.rindex("\n")
+            offset += len(word)
+            position = (first_line, column, number, offset - margin)
+            if word == "\\\n":
+                continue
+            try:
+                made = self._placed(self._word(word), position)
+            except ParseError as error:
+                raise ParseError(error.message, position) from None
+            if made.value is not None:
+                made.value.position = position
+            self._match_brackets(made, position)
+            yield made
+
+    def _match_brackets(self, word: Token, position: doc.Position) -> None:
+        if word in _CLOSERS:
+            self._open.append(word)
+            self._check_depth(len(self._open), position)
+        elif str(word) in (")", "]", "}"):
+            if not self._open:
+                raise ParseError(f"this '{word}' closes nothing", position)
+            opener = self._open.pop()
+            if _CLOSERS[opener] != str(word):
+                raise ParseError(f"this '{word}' does not match the '{opener}' on line {opener.line}", position)
+
+    def _check_depth(self, depth: int, position: doc.Position) -> None:
+        if depth > self._limits.max_depth:
+            raise too_deep(self._limits, position)
+
+    def _placed(self, made: Token, position: doc.Position) -> Token:
+        made.line, made.column, made.end_line, made.end_column = position
+        return made
+
+    def __missing__(self, phrase: str) -> tuple[Token, ...]:
+        tokens = () if phrase == "\\\n" else tuple(self.expression(phrase))
+        if len(tokens) > 1 and tokens[0].type == "NAME":
+            tokens = (token("KNOWN_ATOM", phrase, self._parse_expression(iter(tokens))),)
+        self[phrase] = tokens
+        return tokens
+
+    def _word(self, word: str) -> Token:
+        if word in self._terminals:
+            return token(self._terminals[word], word, doc.Literal(_CONSTANTS[word]) if word in _CONSTANTS else None)
+        if word.isidentifier():
+            if word in _UNSUPPORTED:
+                raise ParseError(f"'{word}' is not part of the script language")
+            return token("NAME", word, doc.Id(word if word.isascii() else unicodedata.normalize("NFKC", word)))
+        try:
+            if word.lstrip("rRbBuUfF")[:1] in ("'", '"'):
+                long = word.endswith(('"""', "'''")) and word.lstrip("rRbBuU")[:3] == word[-3:]
+                return token("STRING", word, doc.Literal(string_value(word, self._utf8_escapes), long))
+            if word.lstrip(".")[:1].isdigit() and word.isascii():
+                return token("NUMBER", word, doc.Literal(number_value(word)))
+        except ValueError as error:
+            raise ParseError(str(error)) from None
+        if len(word) > 1 and word[-1] == "=":
+            return token("AUGMENTED", word)
+        odd = next((char for char in word if not f"a{char}".isidentifier()), word[0])
+        name = unicodedata.name(odd, f"U+{ord(odd):04X}").lower()
+        raise ParseError(f"unexpected character {odd!a} ({name})")
+
+
+def too_deep(limits: Limits, position: doc.Position | None) -> ParseError:
+    return ParseError(f"nested more than {limits.max_depth:,} levels deep; raise max_depth to read it", position)
+
+
+def position_of_token(word: Token) -> doc.Position | None:
+    if word.line is None:
+        return None
+    return (word.line, word.column or 1, word.end_line or word.line, word.end_column or 1)
+
+
+def _comment_body(comment: str) -> str:
+    return comment[1:].removeprefix(" ").rstrip()

@@ -1,0 +1,139 @@
+"""Text to Docs, through lark and grammar/script.lark."""
+
+from __future__ import annotations
+
+import functools
+import os
+import threading
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from lark import Lark, Token, UnexpectedToken
+from lark.lexer import Lexer as LarkLexer
+
+from docsifier import grammar
+
+from . import doc
+from .builder import Builder, PreciseBuilder
+from .errors import Limits, ParseError
+from .lexer import Lexer, position_of_token
+
+_LAYOUT_WORDS = {
+    "NEWLINE": "the end of the line",
+    "INDENT": "an indented block",
+    "DEDENT": "the end of the block",
+    "$END": "the end of the text",
+    "COMMENT_LINE": "a comment",
+}
+_LIKELY_FIXES = (":", ")", "]", "}", ",", "in", "else", "def", "import")
+_DEEPEST_EXPLAINED = 200  # trying each terminal copies the parser's stack
+_loading = threading.Lock()
+
+
+class _Tokens(LarkLexer):
+    """Lets lark take tokens that are already made."""
+
+    def __init__(self, _configuration: object) -> None:
+        pass
+
+    def lex(self, tokens: Any) -> Any:  # type: ignore[override]
+        return tokens
+
+
+@functools.cache
+def _parser(precise: bool) -> tuple[Lark, dict[str, str]]:
+    """The parser, and the terminal that each keyword and operator is."""
+    source = Path(grammar.__file__).with_name("script.lark")
+    # Building the tables takes longer than parsing most files. They are kept where Python keeps this package's
+    # bytecode, which only those who can change the package can write to.
+    folder = source.with_name("__pycache__")
+    cache = folder / "script.lark.cache"
+    usable = os.access(folder, os.W_OK)
+    with _loading:
+        parser = Lark(
+            source.read_text("utf-8"),
+            parser="lalr",
+            lexer=_Tokens,
+            start=["script", "expression"],
+            keep_all_tokens=True,
+            transformer=PreciseBuilder() if precise else Builder(),
+            cache=str(cache) if usable else False,
+        )
+    return parser, {
+        terminal.pattern.value: terminal.name for terminal in parser.terminals if terminal.pattern.type == "str"
+    }
+
+
+def normalise_line_ends(text: str) -> str:
+    text = text.removeprefix("\ufeff")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def parse_script(
+    text: str, *, precise: bool = False, utf8_escapes: bool = False, limits: Limits | None = None
+) -> list[doc.Stmt]:
+    """The statements of `text`. Each has a position; with `precise`, so has every expression."""
+    limits = limits or Limits()
+    if len(text) > limits.max_size:
+        raise ParseError(f"the text has more than {limits.max_size:,} characters; raise max_size to read it")
+    text = normalise_line_ends(text)
+    parser, lexer = _prepare(precise, utf8_escapes, limits)
+    try:
+        statements: list[doc.Stmt] = _run(parser, lexer.script(text), "script")
+    except ParseError as error:
+        if precise or "max_depth" in error.message:
+            raise error.locate(text, error.filename) from None
+        return parse_script(text, precise=True, utf8_escapes=utf8_escapes, limits=limits)  # fails again, with a column
+    return statements
+
+
+def parse_expression(text: str) -> doc.Expr:
+    """The Doc of one expression, without positions."""
+    parser, lexer = _prepare(False, False, Limits())
+    expression: doc.Expr = _run(parser, lexer.expression(text), "expression")
+    return expression
+
+
+def _prepare(precise: bool, utf8_escapes: bool, limits: Limits) -> tuple[Lark, Lexer]:
+    parser, terminals = _parser(precise)
+    parse_atom = functools.partial(_run, parser, start="expression")
+    return parser, Lexer(terminals, parse_atom, limits, precise=precise, utf8_escapes=utf8_escapes)
+
+
+def _run(parser: Lark, tokens: Iterator[Token], start: str) -> Any:
+    try:
+        return parser.parse(tokens, start)  # type: ignore[arg-type]
+    except UnexpectedToken as error:
+        raise ParseError(_explain(error), position_of_token(error.token)) from None
+
+
+def _explain(error: UnexpectedToken) -> str:
+    word, expected = error.token, error.expected
+    terminals = _parser(False)[1]
+    if word.type == "INDENT":
+        return "this line is indented, but no block starts here"
+    if "INDENT" in expected:
+        return "expected an indented block after the ':'"
+    if word.type == "FOR" and "NAME" not in expected:
+        return "comprehensions need Python to run, and scripts are never run; write the items out"
+    found = _LAYOUT_WORDS.get(word.type) or repr(word[:40])
+    if "KNOWN_LINE" in expected and "NAME" in expected:
+        return f"expected a statement, found {found}"
+    if "NAME" in expected:
+        return f"expected {'an expression' if 'NUMBER' in expected else 'a name'}, found {found}"
+    accepted = _acceptable(error)
+    if terminals["is"] in accepted:
+        accepted = accepted - {terminals["in"]}  # as an operator, it is no likelier than the others
+    options = [f"'{fix}'" for fix in _LIKELY_FIXES if terminals[fix] in accepted]
+    if "NEWLINE" in accepted:
+        options = [_LAYOUT_WORDS["NEWLINE"]]
+    return f"expected {' or '.join(options[:3])}, found {found}" if options else f"did not expect {found} here"
+
+
+def _acceptable(error: UnexpectedToken) -> set[str]:
+    """The terminals that could really come next. An LALR table alone lists more."""
+    parser = error.interactive_parser
+    if parser is None or len(parser.parser_state.state_stack) > _DEEPEST_EXPLAINED:
+        return error.expected
+    return set(parser.accepts())

@@ -1,0 +1,129 @@
+"""Statements as a flat list of logical lines."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Sequence
+from typing import Any, TypeAlias
+
+from . import doc
+from .expressions import ExpressionWriter
+from .literals import comment_text, long_string_text
+
+Line: TypeAlias = tuple[int, str, str]
+"""Nesting level, code and comment (with its `#`). Either text may be empty."""
+
+_Work: TypeAlias = list[tuple[int, "doc.Doc | str"]]
+
+
+def logical_lines(statements: Sequence[doc.Doc], marked: Collection[int] = ()) -> list[Line]:
+    """One line for each simple statement, header, decorator and comment."""
+    w = ExpressionWriter(marked)
+    lines: list[Line] = []
+    pending: _Work = [(0, stmt) for stmt in reversed(statements)]
+    while pending:
+        level, stmt = pending.pop()
+        form = _FIRST_LINE.get(type(stmt))
+        if form is None:
+            lines += _other_lines(w, stmt, level)
+            continue
+        assert isinstance(stmt, doc.Stmt)
+        if isinstance(stmt, doc.Function | doc.Class):
+            lines += [(level, "@" + w.write(decorator), "") for decorator in stmt.decorators]
+            pending.append((0, ""))
+        text = w.marks(stmt, form(w, stmt)) if marked else form(w, stmt)
+        lines.append((level, text, "# " + comment_text(stmt.comment) if stmt.comment else ""))
+        if isinstance(stmt, doc.If):
+            if stmt.otherwise:
+                _push_body(pending, stmt.otherwise, level + 1)
+                pending.append((level, "else:"))
+            _push_body(pending, stmt.then, level + 1)
+        elif isinstance(stmt, _WITH_BODY):
+            _push_body(pending, stmt.body, level + 1)
+    return [line for line, after in zip(lines, [*lines[1:], _BLANK], strict=False) if line != _BLANK or after != _BLANK]
+
+
+def _push_body(pending: _Work, body: Sequence[doc.Stmt], level: int) -> None:
+    if not body or (isinstance(body[-1], _NOT_CODE) and all(isinstance(stmt, _NOT_CODE) for stmt in body)):
+        pending.append((level, "pass"))
+    pending += [(level, stmt) for stmt in reversed(body)]
+
+
+def _other_lines(w: ExpressionWriter, stmt: doc.Doc | str, level: int) -> list[Line]:
+    if isinstance(stmt, doc.Comment):
+        return [(level, "", f"# {comment_text(line)}".rstrip()) for line in stmt.text.split("\n")]
+    if isinstance(stmt, doc.Expr):
+        return [(level, w.write(stmt), "")]
+    if isinstance(stmt, doc.Blank) or stmt == "":
+        return [_BLANK]
+    if stmt in ("else:", "pass"):
+        return [(level, str(stmt), "")]
+    raise TypeError(f"a {type(stmt).__name__} is not a statement")
+
+
+def _assign(w: ExpressionWriter, stmt: doc.Assign) -> str:
+    text = w.write_bare(stmt.target)
+    if stmt.annotation is not None:
+        text = f"{text}: {w.write(stmt.annotation)}"
+    return text if stmt.value is None else f"{text} = {w.write_bare(stmt.value)}"
+
+
+def _params(w: ExpressionWriter, params: Sequence[doc.Param]) -> str:
+    texts = []
+    for param in params:
+        text = w.write(param.name)
+        if param.annotation is not None:
+            text = f"{text}: {w.write(param.annotation)}"
+        if param.default is not None:
+            text = f"{text}{'=' if param.annotation is None else ' = '}{w.write(param.default)}"
+        texts.append(text)
+    return ", ".join(texts)
+
+
+def _function(w: ExpressionWriter, stmt: doc.Function) -> str:
+    type_params = f"[{_params(w, stmt.type_params)}]" if stmt.type_params else ""
+    return f"def {w.write(stmt.name)}{type_params}({_params(w, stmt.params)}){_optional(w, ' -> ', stmt.returns)}:"
+
+
+def _class(w: ExpressionWriter, stmt: doc.Class) -> str:
+    bases = f"({', '.join([w.write(base) for base in stmt.bases])})" if stmt.bases else ""
+    return f"class {w.write(stmt.name)}{bases}:"
+
+
+def _with(w: ExpressionWriter, stmt: doc.With) -> str:
+    context = w.write(stmt.context)
+    if type(stmt.context) is doc.Tuple and stmt.context.items and stmt.target is None:
+        context = f"({context})"  # Python reads `with (a, b):` as two contexts
+    return f"with {context}{_optional(w, ' as ', stmt.target)}:"
+
+
+def _import(_w: ExpressionWriter, stmt: doc.Import) -> str:
+    names = ", ".join([f"{name} as {alias}" if alias else name for name, alias in stmt.names])
+    return f"from {stmt.module} import {names}" if stmt.module else f"import {names}"
+
+
+def _optional(w: ExpressionWriter, before: str, expr: doc.Expr | None) -> str:
+    return "" if expr is None else before + w.write(expr)
+
+
+_BLANK: Line = (0, "", "")
+_NOT_CODE = (doc.Comment, doc.Blank)
+_WITH_BODY = (doc.For, doc.With, doc.While, doc.Function, doc.Class)
+
+_FIRST_LINE: dict[type, Callable[[ExpressionWriter, Any], str]] = {
+    doc.Assign: _assign,
+    doc.AugAssign: lambda w, s: f"{w.write(s.target)} {s.op}= {w.write_bare(s.value)}",
+    doc.ExprStmt: lambda w, s: w.write(s.value),
+    doc.Assert: lambda w, s: f"assert {w.write(s.condition)}{_optional(w, ', ', s.message)}",
+    doc.Return: lambda w, s: f"return{_optional(w, ' ', s.value)}",
+    doc.If: lambda w, s: f"if {w.write(s.condition)}:",
+    doc.While: lambda w, s: f"while {w.write(s.condition)}:",
+    doc.For: lambda w, s: f"for {w.write_bare(s.target)} in {w.write(s.iterable)}:",
+    doc.With: _with,
+    doc.Function: _function,
+    doc.Class: _class,
+    doc.Import: _import,
+    doc.DocString: lambda w, s: long_string_text(s.text),
+    doc.Pass: lambda w, s: "pass",
+    doc.Break: lambda w, s: "break",
+    doc.Continue: lambda w, s: "continue",
+}
