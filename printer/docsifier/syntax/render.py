@@ -30,9 +30,9 @@ def render(
         black_format, width = False, width or BLACK_WIDTH
     lines = logical_lines([docs] if isinstance(docs, doc.Doc) else docs, {id(marked) for marked in underline})
     if width is not None and not black_format:
-        from .wrap import wrap
+        from .wrap import wrap_lines
 
-        lines = [piece for line in lines for piece in wrap(line, width, indent_spaces)]
+        lines = wrap_lines(lines, width, indent_spaces)
     indent = " " * indent_spaces
     text = "\n".join(
         [
