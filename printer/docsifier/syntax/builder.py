@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from copy import copy
 from typing import Any, NamedTuple, TypeVar
 
 from lark import Token
@@ -10,7 +11,7 @@ from lark import Token
 from . import doc
 from .errors import ParseError
 from .lexer import LineEnd, position_of_token
-from .literals import nonfinite_value
+from .literals import spelled_number
 from .operators import Prefix, group
 
 Children = list[Any]
@@ -33,7 +34,7 @@ class Builder:
     """Builds Docs. Only statements get positions."""
 
     def script(self, c: Children) -> Any:
-        return c[0] or []
+        return c[-1] or []
 
     def first(self, c: Children) -> Any:
         return c
@@ -126,7 +127,11 @@ class Builder:
 
     def with_statement(self, c: Children) -> Any:
         header, body = c[-1]
-        for context, target in reversed(c[1]):
+        contexts = c[1]
+        match contexts:
+            case [(doc.Tuple(items, grouped=False), None)] if items and doc.Starred not in map(type, items):
+                contexts = [(item, None) for item in items]  # `with (a, b):` is `with a, b:`
+        for context, target in reversed(contexts):
             stmt = _headed(doc.With(context, body, target), Block(header, body))
             body, stmt.comment = [stmt], None
         stmt.comment = header.comment
@@ -134,6 +139,12 @@ class Builder:
 
     def grouped_with_statement(self, c: Children) -> Any:
         return self.with_statement(c[1:])
+
+    def mixed_with_statement(self, c: Children) -> Any:
+        for item in c[2]:
+            if type(item) is doc.Starred:
+                raise ParseError("a context cannot be unpacked", doc.position_of(item))
+        return self.with_statement([c[0], [(item, None) for item in c[2]] + c[4], c[-1]])
 
     def context(self, c: Children) -> Any:
         return (c[0], None)
@@ -212,7 +223,9 @@ class Builder:
             else:
                 args.append(argument)
         if c[0].text in ("float", "complex") and not keywords:
-            return _number_call(c[0].text, args) or doc.Call(c[0], args, keywords)
+            values = [arg.value if type(arg) is doc.Literal and not arg.grouped else None for arg in args]
+            if (number := spelled_number(c[0].text, values)) is not None:
+                return doc.Literal(number)
         return doc.Call(c[0], args, keywords)
 
     def keyword(self, c: Children) -> Any:
@@ -224,10 +237,13 @@ class Builder:
     def index(self, c: Children) -> Any:
         indices = c[2]
         if len(indices) == 1:
-            if type(indices[0]) is doc.Tuple and not indices[0].items:
+            if len(c) == 5 and not isinstance(indices[0], doc.Slice | doc.Starred):
+                single = doc.Tuple(indices)
+                if start := doc.extent_of(indices[0]):
+                    single.position = (*start[:2], c[3].end_line, c[3].end_column)
+                indices = [single]
+            elif type(indices[0]) is doc.Tuple and not indices[0].items:
                 indices = []
-            elif len(c) == 5 and not isinstance(indices[0], doc.Slice | doc.Starred):
-                indices = [doc.Tuple(indices)]
         return doc.Index(c[0], indices)
 
     def slice(self, c: Children) -> Any:
@@ -238,7 +254,9 @@ class Builder:
             return doc.Tuple(c[1] if len(c) > 2 else [])
         inner = c[1][0]
         if type(inner) is doc.Literal:
-            inner = doc.Literal(inner.value)
+            inner = copy(inner)  # the fast lexer shares literals
+            inner.grouped = True
+        elif type(inner) is doc.Tuple:
             inner.grouped = True
         return inner
 
@@ -255,10 +273,11 @@ class Builder:
         return (c[0], c[2])
 
     def joined_strings(self, c: Children) -> Any:
-        first, second = c[0].value, c[1].value.value
-        if type(first) is not type(second):
-            raise ParseError("bytes and a string cannot be joined", position_of_token(c[1]))
-        return doc.Literal(first + second)
+        values = [word.value.value for word in c[0]]
+        for word, value in zip(c[0], values, strict=True):
+            if type(value) is not type(values[0]):
+                raise ParseError("bytes and a string cannot be joined", position_of_token(word))
+        return doc.Literal(values[0][:0].join(values))
 
 
 class _Line(NamedTuple):
@@ -274,18 +293,28 @@ class PreciseBuilder:
 
         def placed(children: Children) -> Any:
             result = build(children)
-            if isinstance(result, doc.Expr | doc.Param):
-                ends = [found for child in children for found in _ends(child)]
-                if ends:
-                    result.position = (*min(ends)[:2], *max(end[2:] for end in ends))
+            if not isinstance(result, doc.Expr | doc.Param):
+                return result
+            position = doc.position_of(result)
+            if position is None:
+                result.position = _span(children)
+            elif rule == "tuple_display":
+                enclosed = doc.Enclosed(position)
+                enclosed.outer = _span(children)
+                result.position = enclosed
             return result
 
         return placed
 
 
+def _span(children: Children) -> doc.Position:
+    ends = [found for child in children for found in _ends(child)]
+    return (*ends[0][:2], *ends[-1][2:])
+
+
 def _ends(child: Any) -> list[doc.Position]:
     edges = (child[0], child[-1]) if type(child) is list and child else (child,)
-    found = (position_of_token(edge) if isinstance(edge, Token) else doc.position_of(edge) for edge in edges)
+    found = (position_of_token(edge) if isinstance(edge, Token) else doc.extent_of(edge) for edge in edges)
     return [position for position in found if position]
 
 
@@ -295,7 +324,7 @@ def _headed(stmt: S, block: Block) -> S:
 
 
 def _ending_with(stmt: S, body: Any) -> S:
-    stmt.position = (*stmt.position[:2], *body[-1].position[2:])
+    stmt.position = stmt.position[:2] + body[-1].position[2:]
     return stmt
 
 
@@ -311,23 +340,17 @@ def _target(target: doc.Expr) -> doc.Expr:
     while pending:
         part = pending.pop()
         if isinstance(part, doc.Tuple | doc.List):
-            pending += part.items
+            pending += (item.value if type(item) is doc.Starred and item.op == "*" else item for item in part.items)
         elif not isinstance(part, doc.Id | doc.Index | doc.Attr):
             raise ParseError("only a name, an element or an attribute can be assigned to", doc.position_of(part))
     return target
 
 
 def _module_name(name: doc.Expr) -> str:
-    if not isinstance(name, doc.Id | doc.Attr) or name.text is None:
+    words = []
+    while isinstance(name, doc.Attr):
+        words.append(name.name)
+        name = name.value
+    if not isinstance(name, doc.Id):
         raise ParseError("expected the name of a module", doc.position_of(name))
-    return name.text
-
-
-def _number_call(name: str, args: list[doc.Expr]) -> doc.Literal | None:
-    """The numbers that Python has no literal for: `float("inf")` and `complex(1.0, 2.0)`."""
-    match name, args:
-        case "float", [doc.Literal(str() as word)] if (value := nonfinite_value(word)) is not None:
-            return doc.Literal(value)
-        case "complex", [doc.Literal(float() as real), doc.Literal(float() as imaginary)]:
-            return doc.Literal(complex(real, imaginary))
-    return None
+    return ".".join([name.name, *reversed(words)])

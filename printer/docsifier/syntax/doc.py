@@ -7,7 +7,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, fields
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
+
+from .literals import literal_text
 
 __all__ = [
     "Assert", "Assign", "Attr", "AugAssign", "BinOp", "Blank", "Break", "Call", "Class", "Comment", "Compare",
@@ -25,12 +27,25 @@ _LONGEST_CACHED_NAME = 200  # caching the text of every prefix of a longer dotte
 class Doc:
     """Any piece of syntax."""
 
-    __slots__ = ("position",)
+    if not TYPE_CHECKING:  # mypy does not see that a slotted dataclass inherits slots
+        __slots__ = ("position",)
     position: Position  # set only by the parser; read it with `position_of`
 
 
 def position_of(doc: object) -> Position | None:
     return getattr(doc, "position", None)
+
+
+class Enclosed(tuple[int, int, int, int]):
+    """The position of an expression in parentheses, which leaves them out. `outer` takes them in."""
+
+    outer: Position
+
+
+def extent_of(doc: object) -> Position | None:
+    """As `position_of`, with any parentheses around the expression."""
+    position = position_of(doc)
+    return position.outer if isinstance(position, Enclosed) else position
 
 
 class Expr(Doc):
@@ -52,7 +67,7 @@ class Literal(Expr):
         if not isinstance(other, Literal) or type(self.value) is not type(other.value):
             return False
         if isinstance(self.value, float | complex):
-            return repr(self.value) == repr(other.value)
+            return literal_text(self.value) == literal_text(other.value)
         return self.value == other.value
 
 
@@ -154,6 +169,7 @@ class Starred(Expr):
 @dataclass(slots=True)
 class Tuple(Expr):
     items: Sequence[Expr]
+    grouped: bool = field(default=False, repr=False, compare=False, init=False)  # in a second pair of parentheses
 
 
 @dataclass(slots=True)

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
+from itertools import islice
 
 from .doc import Position
 from .width import display_width
 
+_LINE = re.compile("^.*", re.MULTILINE)
 _EXCERPT = 60  # characters shown on each side of the caret
 
 
@@ -17,19 +20,19 @@ class Limits:
     max_size: int = 1 << 28
     """Characters in one program; for files, bytes after decompression."""
     max_depth: int = 250_000
-    """Levels of nesting, of expressions and statements together."""
+    """Levels of nesting, of brackets and indented blocks together."""
 
 
 def point_at(source: str, position: Position) -> str:
     """The line at `position` with carets under it, cut to what fits on a screen."""
     line, column, end_line, end_column = position
-    lines = source.split("\n", line)
-    text = lines[line - 1].rstrip("\r") if 0 < line <= len(lines) else ""
-    text = "".join(
-        char if char.isprintable() else " " if char == "\t" else "?" for char in text[: column + 4 * _EXCERPT]
-    )
-    start = column - 1
-    end = min(end_column - 1 if end_line == line else len(text), start + _EXCERPT)
+    found = next(islice(_LINE.finditer(source), line - 1, None), None) if line > 0 else None
+    line_start, line_end = found.span() if found else (0, 0)
+    start = min(column - 1, _EXCERPT + 1)
+    left = line_start + column - 1 - start
+    shown = source[left : min(line_end, left + 4 * _EXCERPT)].rstrip("\r")
+    text = "".join(char if char.isprintable() else " " if char == "\t" else "?" for char in shown)
+    end = start + min(end_column - column if end_line == line else len(text), _EXCERPT)
     before, marked, after = text[:start], text[start:end], text[max(start, end) :]
     if len(before) > _EXCERPT:
         before = "..." + before[-_EXCERPT:]
@@ -66,3 +69,7 @@ class ParseError(ValueError):
 
     def __str__(self) -> str:
         return f"{self.filename}:{self.line}:{self.column}: {self.message}\n{self.excerpt}".rstrip()
+
+
+class LimitError(ParseError):
+    """Text that is refused because it passes one of the `Limits`."""

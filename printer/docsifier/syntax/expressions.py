@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 from . import doc
-from .literals import literal_text, long_string_text, takes_sign
+from .literals import literal_text, long_string_text, spelled_number, takes_sign
 from .precedence import ATOM, BINARY, COMPARISON, CONDITIONAL, LAMBDA, OR, POWER, SIGN, UNARY
 
 # Strings and comments escape control characters, so these never occur in text of their own accord.
@@ -86,8 +86,12 @@ def _literal(_w: ExpressionWriter, expr: doc.Literal, _depth: int) -> str:
     return long_string_text(expr.value) if expr.long and isinstance(expr.value, str) else literal_text(expr.value)
 
 
+def _is_integer(value: object) -> bool:
+    return isinstance(value, int) and not isinstance(value, bool)
+
+
 def _attr(w: ExpressionWriter, expr: doc.Attr, depth: int) -> str:
-    if type(expr.value) is doc.Literal and type(expr.value.value) is int:  # `1.real` would start a float
+    if type(expr.value) is doc.Literal and _is_integer(expr.value.value):  # `1.real` would start a float
         return f"({w.text(expr.value, depth)}).{expr.name}"
     return f"{w.operand(expr.value, ATOM, depth)}.{expr.name}"
 
@@ -97,8 +101,17 @@ def _slice(w: ExpressionWriter, expr: doc.Slice, depth: int) -> str:
     return ":".join(["" if bound is None else w.text(bound, depth) for bound in bounds])
 
 
+def _reads_as_number(call: doc.Call) -> bool:
+    """Whether a call would be taken for the spelling of a literal, unless its arguments are in parentheses."""
+    values = [argument.value if type(argument) is doc.Literal else None for argument in call.args]
+    return not call.keywords and spelled_number(call.callee.text or "", values) is not None
+
+
 def _call(w: ExpressionWriter, expr: doc.Call, depth: int) -> str:
-    arguments = w.join(expr.args, depth)
+    if expr.callee.text in ("float", "complex") and _reads_as_number(expr):
+        arguments = ", ".join([f"({w.text(argument, depth)})" for argument in expr.args])
+    else:
+        arguments = w.join(expr.args, depth)
     if expr.keywords:
         keywords = ", ".join([f"{name}={w.text(value, depth)}" for name, value in expr.keywords.items()])
         arguments = f"{arguments}, {keywords}" if arguments else keywords

@@ -6,6 +6,7 @@ once. Those are shared and have no position. A `precise` lexer shares nothing an
 
 from __future__ import annotations
 
+import keyword
 import re
 import unicodedata
 from collections.abc import Callable, Iterator
@@ -16,7 +17,7 @@ from typing import Any
 from lark import Token
 
 from . import doc
-from .errors import Limits, ParseError
+from .errors import LimitError, Limits, ParseError
 from .literals import number_value, string_value
 
 # No pattern needs its closing quote, so none backtracks; `string_value` reports a string left open.
@@ -40,6 +41,7 @@ _CONTINUES_BLOCK = re.compile(r"(?:else|elif)\b")
 _CONSTANTS = {"None": None, "True": True, "False": False, "...": ...}
 _UNSUPPORTED = {"try", "except", "finally", "raise", "del", "global", "nonlocal", "yield", "async", "await"}
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
+_SPACE = " \t\f\n"
 _TAB_SIZE = 8
 
 
@@ -86,7 +88,8 @@ class Lexer(dict[str, tuple[Token, ...]]):
         return chain.from_iterable(self._lines(text))
 
     def expression(self, text: str) -> Iterator[Token]:
-        return (self._word(word) for word in _WORD.findall(text.strip()))
+        words = _WORD.findall(text.rstrip(_SPACE))
+        return (self._word(word) for word in words if word != "\\\n" and word[0] != "#")
 
     def _lines(self, text: str) -> Iterator[list[Token]]:
         start, number, size = 0, 0, len(text)
@@ -99,7 +102,7 @@ class Lexer(dict[str, tuple[Token, ...]]):
             raw = text[start:end]
             line = raw.lstrip(" \t\f")
             column = len(raw) - len(line)
-            indent = len(raw[:column].expandtabs(_TAB_SIZE)) if "\t" in raw else column
+            indent = _indentation(raw[:column]) if "\t" in raw or "\f" in raw else column
             position = (number, column + 1, number, len(raw) + 1)
             if line.startswith("#"):
                 self._comments.append((indent, self._comment(line, position)))
@@ -107,7 +110,7 @@ class Lexer(dict[str, tuple[Token, ...]]):
                 tokens = self._layout(indent, position, decorated or _CONTINUES_BLOCK.match(line) is not None)
                 decorated = line[0] == "@"
                 known = known_lines.get(line) if known_lines else None
-                if known is None:
+                if known is None or len(line) + len(self._indents) > self._limits.max_depth:
                     end, number = self._logical_line(text, start + column, position, tokens)
                 else:
                     again = replace(known)
@@ -130,7 +133,7 @@ class Lexer(dict[str, tuple[Token, ...]]):
             indents.append(indent)  # a script may be indented as a whole
         if indent > indents[-1]:
             indents.append(indent)
-            self._check_depth(len(indents), position)
+            self._check_depth(0, position)
             tokens.append(self._placed(Token("INDENT", ""), position))
         while indent < indents[-1]:
             # Comments as deep as the block that ends belong to it.
@@ -152,7 +155,9 @@ class Lexer(dict[str, tuple[Token, ...]]):
         comments = []
         while True:
             end = _LINE.match(text, start).end()  # type: ignore[union-attr]
-            stop = start + len(text[start:end].rstrip(" \t\f\n"))
+            stop = start + len(text[start:end].rstrip(_SPACE))
+            if stop < end and text[stop - 1 : stop + 1] == "\\\n":
+                stop += 1  # the line is continued, by an empty one
             words = (_WORD if self._precise else _PHRASE).findall(text, start, stop)
             if words and words[-1][0] == "#":
                 comments.append(_comment_body(words.pop()))
@@ -160,10 +165,11 @@ class Lexer(dict[str, tuple[Token, ...]]):
                 tokens += self._placed_words(words, text, start, number)
                 depth = len(self._open)
             else:
+                if depth + stop - start + len(self._indents) > self._limits.max_depth:
+                    self._check_brackets(words, depth, first)
                 tokens += chain.from_iterable(map(self.__getitem__, words))
                 opened = words.count("(") + words.count("[") + words.count("{")
                 depth += opened - words.count(")") - words.count("]") - words.count("}")
-                self._check_depth(depth, first)
             number += text.count("\n", start, end)
             if depth <= 0 or end == len(text):
                 break
@@ -208,8 +214,17 @@ class Lexer(dict[str, tuple[Token, ...]]):
             if _CLOSERS[opener] != str(word):
                 raise ParseError(f"this '{word}' does not match the '{opener}' on line {opener.line}", position)
 
-    def _check_depth(self, depth: int, position: doc.Position) -> None:
-        if depth > self._limits.max_depth:
+    def _check_brackets(self, phrases: list[str], depth: int, position: doc.Position) -> None:
+        for phrase in phrases:
+            if phrase in _CLOSERS:
+                depth += 1
+                self._check_depth(depth, position)
+            elif phrase[-1] in ")]}":
+                depth -= len(phrase) == 1  # a longer phrase holds its own opener
+                self._check_depth(depth + 1, position)
+
+    def _check_depth(self, brackets: int, position: doc.Position) -> None:
+        if brackets + len(self._indents) - 1 > self._limits.max_depth:
             raise too_deep(self._limits, position)
 
     def _placed(self, made: Token, position: doc.Position) -> Token:
@@ -217,7 +232,7 @@ class Lexer(dict[str, tuple[Token, ...]]):
         return made
 
     def __missing__(self, phrase: str) -> tuple[Token, ...]:
-        tokens = () if phrase == "\\\n" else tuple(self.expression(phrase))
+        tokens = () if phrase == "\\\n" else tuple(map(self._word, _WORD.findall(phrase)))
         if len(tokens) > 1 and tokens[0].type == "NAME":
             tokens = (token("KNOWN_ATOM", phrase, self._parse_expression(iter(tokens))),)
         self[phrase] = tokens
@@ -229,7 +244,10 @@ class Lexer(dict[str, tuple[Token, ...]]):
         if word.isidentifier():
             if word in _UNSUPPORTED:
                 raise ParseError(f"'{word}' is not part of the script language")
-            return token("NAME", word, doc.Id(word if word.isascii() else unicodedata.normalize("NFKC", word)))
+            name = word if word.isascii() else unicodedata.normalize("NFKC", word)
+            if keyword.iskeyword(name):
+                raise ParseError(f"'{word}' is another spelling of the keyword '{name}', and cannot be a name")
+            return token("NAME", word, doc.Id(name))
         try:
             if word.lstrip("rRbBuUfF")[:1] in ("'", '"'):
                 long = word.endswith(('"""', "'''")) and word.lstrip("rRbBuU")[:3] == word[-3:]
@@ -246,13 +264,17 @@ class Lexer(dict[str, tuple[Token, ...]]):
 
 
 def too_deep(limits: Limits, position: doc.Position | None) -> ParseError:
-    return ParseError(f"nested more than {limits.max_depth:,} levels deep; raise max_depth to read it", position)
+    return LimitError(f"nested more than {limits.max_depth:,} levels deep; raise max_depth to read it", position)
 
 
 def position_of_token(word: Token) -> doc.Position | None:
     if word.line is None:
         return None
     return (word.line, word.column or 1, word.end_line or word.line, word.end_column or 1)
+
+
+def _indentation(margin: str) -> int:
+    return len(margin.rpartition("\f")[2].expandtabs(_TAB_SIZE))
 
 
 def _comment_body(comment: str) -> str:

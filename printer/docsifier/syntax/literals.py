@@ -6,6 +6,7 @@ import math
 import re
 import struct
 import unicodedata
+from collections.abc import Sequence
 
 # Python refuses to convert long integers to and from decimal. Its limit can be set as low as 640 digits.
 _DECIMAL_DIGITS = 600
@@ -19,6 +20,7 @@ _UNESCAPES = {"\n": "", "a": "\a", "b": "\b", "f": "\f", "n": "\n", "r": "\r", "
 _NOT_PLAIN = re.compile(r"[^ !#-\[\]-~]")
 _ESCAPE = re.compile(r"(?:\\x[89a-fA-F][0-9a-fA-F])+|\\(?:x..|u.{4}|U.{8}|N\{[^}]{1,99}\}|[0-7]{1,3}|.)", re.DOTALL)
 _BYTES_ESCAPE = re.compile(r"\\(?:x..|[0-7]{1,3}|.)", re.DOTALL)
+_DECIMAL = re.compile("[1-9][0-9]*+(?:_[0-9]++)*+")
 _HEX = re.compile("[0-9a-fA-F]+")
 _NAN_BITS = re.compile("nan:0x([7f]ff[0-9a-f]{13})")
 _NAMED_NANS = {"7ff8000000000000": "nan", "fff8000000000000": "-nan"}
@@ -27,8 +29,7 @@ _NAMED_NANS = {"7ff8000000000000": "nan", "fff8000000000000": "-nan"}
 def literal_text(value: object) -> str:
     """The shortest text that reads back as exactly `value`."""
     kind = type(value)
-    if kind is str:
-        assert isinstance(value, str)
+    if isinstance(value, str):
         return f'"{_NOT_PLAIN.sub(_escape, value)}"'
     if value is None or kind is bool:
         return str(value)
@@ -58,9 +59,9 @@ def comment_text(text: str) -> str:
 
 def takes_sign(value: object) -> bool:
     """Whether a minus in front of this literal reads as part of the number."""
-    if type(value) is float:
+    if isinstance(value, float):
         return math.isfinite(value) and math.copysign(1, value) > 0
-    return type(value) is int and value > 0
+    return isinstance(value, int) and value is not True and value > 0
 
 
 def nonfinite_name(value: float) -> str:
@@ -79,17 +80,29 @@ def nonfinite_value(name: str) -> float | None:
     return struct.unpack(">d", bytes.fromhex(bits[1]))[0] if bits else None
 
 
+def spelled_number(callee: str, args: Sequence[object]) -> float | complex | None:
+    """The number that a call stands for, given the values of its literal arguments: `float("inf")` and the like."""
+    match callee, args:
+        case "float", [str() as name]:
+            return nonfinite_value(name)
+        case "complex", [float() as real, float() as imaginary]:
+            return complex(real, imaginary)
+    return None
+
+
 def number_value(text: str) -> int | float | complex:
     """Raises ValueError, with a message for people, if `text` is not a number."""
     if len(text) > _MOST_DIGITS and text[:2].lower() != "0x":
         raise ValueError(f"a decimal number may have at most {_MOST_DIGITS:,} digits; write it in hexadecimal")
     try:
-        if text.isdecimal():
-            return _decimal(text)
+        if _DECIMAL.fullmatch(text):
+            return _decimal(text.replace("_", ""))
         if text[:2].lower() in ("0x", "0o", "0b") or text.replace("_", "").isdecimal():
             return int(text, 0)
         return complex(text) if text[-1] in "jJ" else float(text)
     except ValueError:
+        if text.isdecimal():
+            raise ValueError("a decimal number cannot start with 0; for octal, write 0o") from None
         raise ValueError(f"'{text[:40]}' is not a number, and a name cannot start with a digit") from None
 
 
@@ -153,7 +166,7 @@ def _unescape(escape: str, utf8: bool) -> str:
         return chr(int(escape[1:], 8))
     if kind not in "xuUN":
         return escape
-    digits = escape.replace("\\" + kind, "")
+    digits = escape[2:].replace("\\x", "") if len(escape) > 4 and kind == "x" else escape[2:]
     try:
         if kind == "N":
             return unicodedata.lookup(digits[1:-1])

@@ -56,9 +56,9 @@ def _apply(pending: list[tuple[int, Token | Prefix]], operands: list[doc.Expr]) 
             ops.append(str(pending.pop()[1]))
             rest.append(operands.pop())
         first = operands.pop()
-        start = doc.position_of(first)
+        start = doc.extent_of(first)
         result = doc.BinOp(ops[0], first, last) if len(ops) == 1 else doc.Compare(ops[::-1], [first, *rest[::-1]])
-    end = doc.position_of(last) if start else None
+    end = doc.extent_of(last) if start else None
     if start and end:
         result.position = (start[0], start[1], end[2], end[3])
     operands.append(result)

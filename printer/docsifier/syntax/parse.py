@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
+import importlib
 import os
+import sys
 import threading
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import lark
 from lark import Lark, Token, UnexpectedToken
 from lark.lexer import Lexer as LarkLexer
 
-from docsifier import grammar
-
 from . import doc
 from .builder import Builder, PreciseBuilder
-from .errors import Limits, ParseError
+from .errors import LimitError, Limits, ParseError
 from .lexer import Lexer, position_of_token
 
 _LAYOUT_WORDS = {
@@ -44,25 +47,38 @@ class _Tokens(LarkLexer):
 @functools.cache
 def _parser(precise: bool) -> tuple[Lark, dict[str, str]]:
     """The parser, and the terminal that each keyword and operator is."""
-    source = Path(grammar.__file__).with_name("script.lark")
-    # Building the tables takes longer than parsing most files. They are kept where Python keeps this package's
-    # bytecode, which only those who can change the package can write to.
-    folder = source.with_name("__pycache__")
-    cache = folder / "script.lark.cache"
-    usable = os.access(folder, os.W_OK)
+    source = Path(str(importlib.import_module("docsifier.grammar").__file__)).with_name("script.lark")
     with _loading:
-        parser = Lark(
-            source.read_text("utf-8"),
-            parser="lalr",
-            lexer=_Tokens,
-            start=["script", "expression"],
-            keep_all_tokens=True,
-            transformer=PreciseBuilder() if precise else Builder(),
-            cache=str(cache) if usable else False,
-        )
+        parser = _load(source.read_text("utf-8"), source.with_name("__pycache__"), precise)
     return parser, {
         terminal.pattern.value: terminal.name for terminal in parser.terminals if terminal.pattern.type == "str"
     }
+
+
+def _load(rules: str, folder: Path, precise: bool) -> Lark:
+    """Make the parser, keeping its tables in `folder` if that is possible.
+
+    Building the tables takes longer than parsing most files. They belong where Python keeps this package's bytecode,
+    which only those who can change the package can write to.
+    """
+    builder = PreciseBuilder() if precise else Builder()
+    versions = f"{sys.implementation.cache_tag}.lark-{lark.__version__}.{zlib.crc32(rules.encode()):08x}"
+    cache = folder / f"{type(builder).__name__}.{versions}.cache"
+    with contextlib.suppress(Exception), cache.open("rb") as file:  # a damaged file can raise anything
+        return Lark.load(file)
+    parser = Lark(
+        rules, parser="lalr", lexer=_Tokens, start=["script", "expression"], keep_all_tokens=True, transformer=builder
+    )
+    draft = cache.with_suffix(f".{os.urandom(8).hex()}")  # no other process may see half a file
+    with contextlib.suppress(OSError):
+        folder.mkdir(exist_ok=True)
+        try:
+            with draft.open("wb") as output:
+                parser.save(output)
+            draft.replace(cache)
+        finally:
+            draft.unlink(missing_ok=True)
+    return parser
 
 
 def normalise_line_ends(text: str) -> str:
@@ -76,22 +92,30 @@ def parse_script(
     """The statements of `text`. Each has a position; with `precise`, so has every expression."""
     limits = limits or Limits()
     if len(text) > limits.max_size:
-        raise ParseError(f"the text has more than {limits.max_size:,} characters; raise max_size to read it")
+        raise LimitError(f"the text has more than {limits.max_size:,} characters; raise max_size to read it")
     text = normalise_line_ends(text)
     parser, lexer = _prepare(precise, utf8_escapes, limits)
     try:
         statements: list[doc.Stmt] = _run(parser, lexer.script(text), "script")
     except ParseError as error:
-        if precise or "max_depth" in error.message:
+        if precise or isinstance(error, LimitError):
+            error.position = error.position or _end_of(text)
             raise error.locate(text, error.filename) from None
-        return parse_script(text, precise=True, utf8_escapes=utf8_escapes, limits=limits)  # fails again, with a column
-    return statements
+    else:
+        return statements
+    return parse_script(text, precise=True, utf8_escapes=utf8_escapes, limits=limits)  # fails again, with a column
+
+
+def _end_of(text: str) -> doc.Position:
+    text = text.rstrip(" \t\f\n")
+    line, column = text.count("\n") + 1, len(text) - text.rfind("\n")
+    return (line, column, line, column + 1)
 
 
 def parse_expression(text: str) -> doc.Expr:
     """The Doc of one expression, without positions."""
     parser, lexer = _prepare(False, False, Limits())
-    expression: doc.Expr = _run(parser, lexer.expression(text), "expression")
+    expression: doc.Expr = _run(parser, lexer.expression(normalise_line_ends(text)), "expression")
     return expression
 
 
@@ -103,9 +127,10 @@ def _prepare(precise: bool, utf8_escapes: bool, limits: Limits) -> tuple[Lark, L
 
 def _run(parser: Lark, tokens: Iterator[Token], start: str) -> Any:
     try:
-        return parser.parse(tokens, start)  # type: ignore[arg-type]
+        return parser.parse(tokens, start)
     except UnexpectedToken as error:
-        raise ParseError(_explain(error), position_of_token(error.token)) from None
+        position = None if error.token.type == "$END" else position_of_token(error.token)
+        raise ParseError(_explain(error), position) from None
 
 
 def _explain(error: UnexpectedToken) -> str:
@@ -136,4 +161,4 @@ def _acceptable(error: UnexpectedToken) -> set[str]:
     parser = error.interactive_parser
     if parser is None or len(parser.parser_state.state_stack) > _DEEPEST_EXPLAINED:
         return error.expected
-    return set(parser.accepts())
+    return set(parser.accepts())  # type: ignore[no-untyped-call]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Container, Iterable
 
 from .expressions import MARK_END, MARK_START
 from .width import display_width
@@ -12,10 +13,9 @@ _MARK = re.compile(f"([{MARK_START}{MARK_END}])")
 
 def decorate(text: str, line_numbers: bool, context: int | None) -> str:
     lines, carets = _take_marks(text.split("\n"))
-    shown = set(range(len(lines)))
+    shown: Container[int] = range(len(lines))
     if carets and context is not None and context >= 0:
-        reach = min(context, len(lines))
-        shown &= {near for row in carets for near in range(row - reach, row + reach + 1)}
+        shown = _near(carets, min(context, len(lines)))
     digits = len(str(len(lines)))
     output: list[str] = []
     skipped = 0
@@ -30,6 +30,16 @@ def decorate(text: str, line_numbers: bool, context: int | None) -> str:
         if row in carets:
             output.append(" " * len(gutter) + carets[row])
     return "\n".join(output + _skipped(skipped))
+
+
+def _near(rows: Iterable[int], reach: int) -> set[int]:
+    """The rows within `reach` of any of `rows`, which ascend."""
+    near: set[int] = set()
+    done = 0
+    for row in rows:
+        near.update(range(max(done, row - reach), row + reach + 1))
+        done = row + reach + 1
+    return near
 
 
 def _skipped(count: int) -> list[str]:
