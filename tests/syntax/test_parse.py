@@ -42,6 +42,7 @@ def refusal(text, **options):
         ("with (a, b): d", "with a:\n    with b:\n        d"),
         ("with ((a, b)): d", "with ((a, b)):\n    d"),
         ("(a, *b) = (*c, d)", "a, *b = *c, d"),
+        ("a += *b, c", "a += (*b, c)"),
         ("x[a,], x[(),], x[()]", "(x[(a,)], x[((),)], x[()])"),
         ("def f[N, M: int](a: N = 1) -> M: pass", "def f[N, M: int](a: N = 1) -> M:\n    pass"),
         ("import " + ".".join("a" * 300), "import " + ".".join("a" * 300)),

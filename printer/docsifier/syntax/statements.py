@@ -67,6 +67,12 @@ def _assign(w: ExpressionWriter, stmt: doc.Assign) -> str:
     return text if stmt.value is None else f"{text} = {w.write_bare(stmt.value)}"
 
 
+def _augmented(w: ExpressionWriter, stmt: doc.AugAssign) -> str:
+    # black cannot read `a += *b, c`
+    unpacks = type(stmt.value) is doc.Tuple and doc.Starred in map(type, stmt.value.items)
+    return f"{w.write(stmt.target)} {stmt.op}= {w.write(stmt.value) if unpacks else w.write_bare(stmt.value)}"
+
+
 def _params(w: ExpressionWriter, params: Sequence[doc.Param]) -> str:
     texts = []
     for param in params:
@@ -111,7 +117,7 @@ _WITH_BODY = (doc.For, doc.With, doc.While, doc.Function, doc.Class)
 
 _FIRST_LINE: dict[type, Callable[[ExpressionWriter, Any], str]] = {
     doc.Assign: _assign,
-    doc.AugAssign: lambda w, s: f"{w.write(s.target)} {s.op}= {w.write_bare(s.value)}",
+    doc.AugAssign: _augmented,
     doc.ExprStmt: lambda w, s: w.write(s.value),
     doc.Assert: lambda w, s: f"assert {w.write(s.condition)}{_optional(w, ', ', s.message)}",
     doc.Return: lambda w, s: f"return{_optional(w, ' ', s.value)}",
