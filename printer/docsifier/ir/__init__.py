@@ -1,0 +1,1 @@
+"""What the core knows of any IR: field roles, traversal, equality, scopes and spans."""

@@ -1,0 +1,31 @@
+"""TVMScript: modules, TensorIR and Relax. docs/tvmscript.md lists the nodes and what each one prints as."""
+
+from . import metadata, program  # noqa: F401  (they register rules)
+from .assignments import Assign, Binding, Let
+from .atoms import Const, GlobalRef, ModuleRef, Symbol
+from .base import Expr, Stmt, Var, dialect
+from .calls import Call, call
+from .constants import Graph, TableEntry, Tensor, Text
+from .declarations import Unused
+from .expressions import Attribute, BinaryOp, Cast, Conditional, Dict, Lambda, LetExpr, List, Set, Starred, Tuple, UnaryOp
+from .functions import BaseFunc, LocalFunction, Member, OtherFunc
+from .module import GlobalValue, Module
+from .relax.blocks import Branch, Dataflow
+from .relax.function import Function
+from .relax.types import DistributedType, MatchCast, ShapeType, TensorType, TupleType
+from .statements import Assert, Break, Continue, Discard, Evaluate, If, Return, While
+from .tir.blocks import Access, Axis, Block, Init
+from .tir.buffers import Allocate, BufferType, Load, MatchBuffer, Region, Slice, Store
+from .tir.loops import For, Loop
+from .tir.prim_func import PrimFunc
+from .tir.scopes import Scope, ScopeAttr
+
+__all__ = [
+    "Access", "Allocate", "Assert", "Assign", "Attribute", "Axis", "BaseFunc", "BinaryOp", "Binding", "Block",
+    "Branch", "Break", "BufferType", "Call", "Cast", "Conditional", "Const", "Continue", "Dataflow", "Dict",
+    "Discard", "DistributedType", "Evaluate", "Expr", "For", "Function", "GlobalRef", "GlobalValue", "Graph", "If",
+    "Init", "Lambda", "Let", "LetExpr", "List", "Load", "LocalFunction", "Loop", "MatchBuffer", "MatchCast",
+    "Member", "Module", "ModuleRef", "OtherFunc", "PrimFunc", "Region", "Return", "Scope", "ScopeAttr", "Set",
+    "ShapeType", "Slice", "Starred", "Stmt", "Store", "Symbol", "TableEntry", "Tensor", "TensorType", "Text",
+    "Tuple", "TupleType", "UnaryOp", "Unused", "Var", "While", "call", "dialect",
+]  # fmt: skip

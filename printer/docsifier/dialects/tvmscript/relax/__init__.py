@@ -1,0 +1,1 @@
+"""Relax: types, dataflow blocks, branches and `R.function`."""

@@ -1,0 +1,1 @@
+"""TensorIR: buffers, loops, blocks, scopes and `T.prim_func`."""

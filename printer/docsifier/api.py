@@ -1,0 +1,70 @@
+"""The library's entry points that need a default dialect."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from .engine import Dialect, Options, parsing, printing
+from .engine.tables import Dialects
+from .ir.equality import equal
+from .syntax.errors import Limits, ParseError
+
+
+def _tvmscript() -> Dialect:
+    from .dialects.tvmscript import dialect
+
+    return dialect
+
+
+def script(ir: object, dialect: Dialects | None = None, **options: Any) -> str:
+    """The text of any IR, sound or not. `options` are the fields of `Options`.
+
+    Nodes know their dialects, so `dialect` is needed only for rules that they do not bring themselves.
+    """
+    return printing.script(ir, dialect, Options().updated(**options), _tvmscript)
+
+
+def show(ir: object, dialect: Dialects | None = None, **options: Any) -> None:
+    """Print `script(ir)`, highlighted on a terminal or in Jupyter. Metadata is left out unless `show_meta=True`."""
+    from .syntax.highlight import display
+
+    display(script(ir, dialect, **{"show_meta": False, **options}))
+
+
+def parse(
+    text: str,
+    dialect: Dialects | None = None,
+    *,
+    spans: bool = False,
+    filename: str = "<string>",
+    limits: Limits | None = None,
+) -> Any:
+    """The IR of one program, by default in TVMScript. Nothing in the text is run. Raises ParseError.
+
+    Every statement gets a span; with `spans=True`, every node does. `filename` appears in spans and errors.
+    """
+    return parsing.parse(text, _tvmscript() if dialect is None else dialect, spans=spans, filename=filename, limits=limits)
+
+
+def assert_roundtrip(ir: object, dialect: Dialects | None = None) -> None:
+    """Raise AssertionError unless the IR reads back equal, both from its usual text and from its generic form."""
+    __tracebackhide__ = True
+    given = [] if dialect is None else [dialect] if isinstance(dialect, Dialect) else list(dialect)
+    dialects = [*given, *printing.dialects_of(ir)] or None
+    for form, generic in (("text", False), ("generic form", True)):
+        text = script(ir, dialects, generic=generic)
+        try:
+            again = parse(text, dialects)
+        except ParseError as error:
+            raise AssertionError(f"the {form} does not parse:\n{error}") from None
+        if not equal(again, ir):
+            raise AssertionError(f"the {form} reads back as different IR:\n{_contrast(ir, again, dialects, text)}")
+
+
+def _contrast(ir: object, again: object, dialects: Dialects | None, text: str) -> str:
+    """The start of the text, and where the generic forms part."""
+    from difflib import unified_diff
+
+    before, after = (script(each, dialects, generic=True, show_meta=False).splitlines() for each in (ir, again))
+    changes = list(unified_diff(before, after, "the IR", "read back", n=1, lineterm=""))
+    return "\n".join(line[:400] for line in [*text.splitlines()[:20], "", *changes[:40]])

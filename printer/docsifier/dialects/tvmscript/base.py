@@ -1,0 +1,77 @@
+"""The TVMScript dialect, the classes that all its nodes derive from, and what its rules share within one text."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+from ...engine import Dialect, Hint
+from ...syntax import doc
+from .spellings import DEFAULT, Spelling
+
+NAMESPACES = frozenset({"I", "T", "R", "Tx", "Axis", "tvm", "range"})
+"""A dotted name that begins with one of these belongs to TVM, not to the program."""
+
+TIR, RELAX, MODULE = "tir", "relax", "module"
+"""Dispatch tokens. Outside any function, statements are TensorIR."""
+
+dialect = Dialect("ts", reserved={*NAMESPACES, "Module", "cls", "TypeVar"})
+dialect.modules |= {"ir": "I", "tirx": "T", "tir": "T", "relax": "R", "language": "T"}
+dialect.utf8_escapes = True
+
+
+@dialect.node
+class Expr:
+    """A value or a type."""
+
+
+@dialect.node(statement=True)
+class Stmt:
+    """A statement. A body is a flat tuple of them."""
+
+
+@dialect.node
+class Header(Stmt):
+    """A statement that describes the block or function around it, rather than being a step of it."""
+
+
+@dialect.node(variable=True)
+class Var(Expr):
+    """Any variable: a scalar, a buffer, a tensor. `type` is its annotation, if the text gave one."""
+
+    name: Hint[str]
+    type: Expr | None = None
+
+
+Body: TypeAlias = tuple[Stmt, ...]
+
+
+@dataclass(slots=True)
+class Printing:
+    spelling: Spelling = DEFAULT
+    in_function: bool = False
+    module_name: str = "Module"
+    function_names: dict[str, str] = field(default_factory=dict)
+    """The name after `def` for each symbol of the module."""
+    module_alias: doc.Expr | None = None
+    alias_used: bool = False
+    type_vars: set[str] = field(default_factory=set)
+    concise: Stmt | None = None
+    """The scope about to be printed, if it may take the rest of its body without `with`."""
+    results: dict[int, doc.Expr] = field(default_factory=dict)
+    """By `id`: the variables that end an arm of a Relax `if`, and the name that they share."""
+
+
+@dataclass(slots=True)
+class Reading:
+    spelling: Spelling = DEFAULT
+    in_function: bool = False
+    in_signature: bool = False
+    release_known: bool = False
+    unquoting: bool = False
+    """Whether a dimension written as a string is being read. A new name there is a new variable."""
+    type_vars: set[str] = field(default_factory=set)
+    symbols: dict[str, str] = field(default_factory=dict)
+    """The symbol of each of the module's functions whose name after `def` is another."""
+    extents: dict[int, Expr] = field(default_factory=dict)
+    """By `id` of a loop's variable: the domain that `T.axis.remap` gives an axis bound to it."""

@@ -1,0 +1,105 @@
+"""Calls. Any call reads as a generic `Call` first; a registered form may then turn it into a node of its own."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import field
+from typing import TypeAlias, TypeVar
+
+from ...engine import IRDocsifier, Reader, doc
+from ...engine.names import is_legal
+from .atoms import Const, Symbol, dtype_of, number_in, spelled
+from .base import Expr, Printing, dialect
+from .spellings import RENAMED
+
+Keywords: TypeAlias = dict[str, Expr]
+
+
+@dialect.node
+class Call(Expr):
+    """Any operator, intrinsic or function applied to arguments."""
+
+    callee: Expr
+    args: tuple[Expr, ...] = ()
+    keywords: Keywords = field(default_factory=dict)
+
+    @property
+    def op(self) -> str | None:
+        """The name of the callee, if it is one of TVM's."""
+        return self.callee.name if type(self.callee) is Symbol else None
+
+
+Form: TypeAlias = Callable[[Call], Expr | None]
+F = TypeVar("F", bound=Form)
+
+_FORMS: dict[str, Form] = {}
+
+
+def form(*names: str) -> Callable[[F], F]:
+    """Register the function that turns a call of these names into its own node, or returns None to leave it."""
+
+    def add(refine: F) -> F:
+        _FORMS.update(dict.fromkeys(names, refine))
+        return refine
+
+    return add
+
+
+def refined(node: Call) -> Expr | None:
+    """The node that the text of this call reads as, unless that is the call itself."""
+    name = node.op
+    if name in _FORMS:
+        return _FORMS[name](node)
+    if name is not None and len(node.args) == 1 and not node.keywords and (dtype := dtype_of(name)):
+        number = number_in(node.args[0])
+        return None if number is None else Const(number, dtype)
+    return None
+
+
+def call(name: str, *args: Expr, **keywords: Expr) -> Expr:
+    """The node for calling one of TVM's names, exactly as parsing the call would give it."""
+    node = Call(Symbol(name), args, keywords)
+    return refined(node) or node
+
+
+def op_of(node: object) -> str | None:
+    """The name that a node calls, if it is a call of one of TVM's."""
+    return node.op if type(node) is Call else None
+
+
+def print_keywords(keywords: Keywords, d: IRDocsifier) -> dict[str, doc.Expr] | None:
+    """None if some keyword would not read back as it is."""
+    if not keywords:
+        return {}
+    if not all(is_legal(name) and name not in RENAMED for name in keywords):
+        return None
+    words = d.state(Printing).spelling.to_text
+    return {words.get(name, name): d(value) for name, value in keywords.items()}
+
+
+def print_applied(name: str, args: Iterable[doc.Expr], keywords: Keywords, d: IRDocsifier) -> doc.Call | None:
+    printed = print_keywords(keywords, d)
+    return None if printed is None else doc.Call(spelled(name, d), list(args), printed)
+
+
+@dialect.prints(Call)
+def print_call(node: Call, d: IRDocsifier) -> doc.Expr | None:
+    if refined(node) is not None:
+        return None
+    callee, args, keywords = d(node.callee), d.each(node.args), print_keywords(node.keywords, d)
+    return None if keywords is None else doc.Call(callee, args, keywords)
+
+
+def read_plain_call(expr: doc.Call, r: Reader) -> Call:
+    callee, args = r(expr.callee), r.each(expr.args)
+    keywords = {RENAMED.get(name, name): r(value) for name, value in expr.keywords.items()}
+    if len(keywords) < len(expr.keywords):
+        raise r.error(expr, "a keyword is given both in its old spelling and in its new one")
+    return Call(callee, args, keywords)
+
+
+@dialect.reads(doc.Call)
+def read_call(expr: doc.Call, r: Reader) -> Expr:
+    node = read_plain_call(expr, r)
+    special = refined(node)
+    return r.remember(expr, special) if type(special) is Const else special or node

@@ -1,0 +1,105 @@
+"""Declarations of free variables: `n = T.int64()`, `A = T.Buffer(...)`, `x: R.Tensor(...)` and TypeVars.
+
+They are not part of the IR. The printer puts them back where the uses of each variable meet.
+"""
+
+from __future__ import annotations
+
+from ...engine import Frame, Hint, IRDocsifier, Reader, UnlessUsed, doc
+from ...ir.equality import identical
+from .atoms import Symbol, dtype_of, symbol_name
+from .base import Expr, Header, Reading, Var, dialect
+from .calls import Call
+from .relax.types import is_relax_type
+from .signatures import declared_by_signature
+from .tir.buffers import BufferType
+
+
+@dialect.node
+class Unused(Header):
+    """The declaration of a variable that nothing uses."""
+
+    name: Hint[str]
+    type: Expr
+
+
+def _makes_variable(name: str | None) -> bool:
+    return name is not None and (name == "T.handle" or dtype_of(name) is not None)
+
+
+def type_declared_by(value: object) -> Expr | None:
+    """The type of the variable that `x = value` declares, if it declares one."""
+    if isinstance(value, BufferType):
+        return None if "data" in value.keywords else value
+    if isinstance(value, Call) and _makes_variable(value.op) and (value.op == "T.handle" or not value.args):
+        return value if value.args or value.keywords else value.callee
+    return None
+
+
+def _declaration(name: doc.Expr, annotation: Expr, d: IRDocsifier) -> doc.Stmt | None:
+    if isinstance(annotation, Symbol) and _makes_variable(annotation.name):
+        return doc.Assign(name, doc.Call(d(annotation)))
+    if type_declared_by(annotation) is annotation:
+        return doc.Assign(name, d(annotation))
+    return doc.Assign(name, None, d(annotation)) if is_relax_type(annotation) else None
+
+
+@dialect.declares(Var)
+def declare(var: Var, name: doc.Id, frame: Frame, d: IRDocsifier) -> list[doc.Stmt] | None:
+    if declared_by_signature(var, name, frame, d):
+        return []
+    stmt = None if var.type is None or not isinstance(var.type, Expr) else _declaration(name, var.type, d)
+    return None if stmt is None else [stmt]
+
+
+@dialect.prints(Unused)
+def print_unused(node: Unused, d: IRDocsifier) -> doc.Stmt | None:
+    placeholder = doc.Id("_")
+    stmt = _declaration(placeholder, node.type, d)
+    if isinstance(stmt, doc.Assign):
+        stmt.target = d.define(placeholder, None, node.name)
+    return stmt
+
+
+def looks_declared(stmt: doc.Assign, r: Reader) -> bool:
+    """Whether a statement may be a declaration, judged without reading it."""
+    if stmt.value is None:
+        callee = stmt.annotation.callee if isinstance(stmt.annotation, doc.Call) else stmt.annotation
+        return callee is not None and (symbol_name(callee, r) or "").startswith("R.")
+    if stmt.annotation is not None or not isinstance(stmt.value, doc.Call):
+        return False
+    name = symbol_name(stmt.value.callee, r)
+    return name in ("T.Buffer", "T.handle") or (not stmt.value.args and _makes_variable(name))
+
+
+def declared_variable(stmt: doc.Assign, r: Reader) -> Var | None:
+    """The new variable that a statement declares, if it is a declaration."""
+    if not isinstance(stmt.target, doc.Id):
+        return None
+    if isinstance(stmt.value, doc.Call) and r.symbol(stmt.value.callee) == f"{dialect.name}.Var":
+        generic: Var = r(stmt.value)
+        return generic
+    if not looks_declared(stmt, r):
+        return None
+    annotation = r(stmt.annotation) if stmt.annotation else type_declared_by(stmt.value and r(stmt.value))
+    return annotation and r.place(Var(stmt.target.name, annotation), stmt.target)
+
+
+def read_declaration(stmt: doc.Assign, r: Reader) -> list[object] | None:
+    var = declared_variable(stmt, r)
+    if var is None or var.type is None:
+        return None
+    known = r.scope.get(var.name)
+    if isinstance(known, Var) and (r.is_declared(known) or type(var.type) is Symbol) and identical(known.type, var.type):
+        return []  # the signature, or an enclosing function, has introduced it already
+    return [UnlessUsed(r.declare(var.name, var), r.place(Unused(var.name, var.type), stmt))]
+
+
+@dialect.reads(doc.Assign, "TypeVar", "typing.TypeVar")
+def read_type_var(stmt: doc.Assign, r: Reader) -> list[object]:
+    match stmt:
+        case doc.Assign(doc.Id(name), doc.Call(_, [doc.Literal(str() as given)], keywords), None) if not keywords:
+            if given == name:
+                r.state(Reading).type_vars.add(name)
+                return []
+    raise r.error(stmt, 'expected a symbolic dimension, such as n = TypeVar("n")')

@@ -1,0 +1,248 @@
+"""Operators, casts, containers, attributes and lambdas."""
+
+from __future__ import annotations
+
+import functools
+
+from ...engine import Def, IRDocsifier, Pattern, Reader, Scoped, Unordered, doc
+from ...engine.names import is_legal
+from ...syntax.precedence import BINARY, UNARY
+from .atoms import Const, GlobalRef, ModuleRef, Symbol, read_symbol
+from .base import Expr, Printing, Reading, Var, dialect
+from .calls import Call, form
+from .spellings import CLASSIC_KEY, KEY
+from .variables import define_bare, read_bare
+
+
+@dialect.node
+class BinaryOp(Expr):
+    """`a + b`, `a < b`, `a and b`. `op` is Python's operator."""
+
+    op: str
+    a: Expr
+    b: Expr
+
+
+@dialect.prints(BinaryOp)
+def print_binary(node: BinaryOp, d: IRDocsifier) -> doc.Expr | None:
+    return doc.BinOp(node.op, d(node.a), d(node.b)) if node.op in BINARY else None
+
+
+@dialect.reads(doc.BinOp)
+def read_binary(expr: doc.BinOp, r: Reader) -> BinaryOp:
+    return BinaryOp(expr.op, r(expr.left), r(expr.right))
+
+
+@dialect.reads(doc.Compare)
+def read_comparisons(expr: doc.Compare, r: Reader) -> Expr:
+    operands = r.each(expr.operands)
+    tests = [r.place(BinaryOp(*test), expr) for test in zip(expr.ops, operands, operands[1:], strict=False)]
+    return functools.reduce(lambda a, b: r.place(BinaryOp("and", a, b), expr), tests)
+
+
+@dialect.node
+class UnaryOp(Expr):
+    op: str
+    a: Expr
+
+
+@dialect.prints(UnaryOp)
+def print_unary(node: UnaryOp, d: IRDocsifier) -> doc.Expr | None:
+    return doc.UnaryOp(node.op, d(node.a)) if node.op in UNARY else None
+
+
+@dialect.reads(doc.UnaryOp)
+def read_unary(expr: doc.UnaryOp, r: Reader) -> UnaryOp:
+    return UnaryOp(expr.op, r(expr.operand))
+
+
+@dialect.node
+class Conditional(Expr):
+    """`then if condition else otherwise`."""
+
+    then: Expr
+    condition: Expr
+    otherwise: Expr
+
+
+@dialect.prints(Conditional)
+def print_conditional(node: Conditional, d: IRDocsifier) -> doc.Expr:
+    return doc.Conditional(then=d(node.then), condition=d(node.condition), otherwise=d(node.otherwise))
+
+
+@dialect.reads(doc.Conditional)
+def read_conditional(expr: doc.Conditional, r: Reader) -> Conditional:
+    return Conditional(r(expr.then), r(expr.condition), r(expr.otherwise))
+
+
+@dialect.node
+class Cast(Expr):
+    dtype: str
+    value: Expr
+
+
+@dialect.prints(Cast)
+def print_cast(node: Cast, d: IRDocsifier) -> doc.Expr:
+    return doc.Call(d.symbol("T.Cast"), [d(node.dtype), d(node.value)])
+
+
+@form("T.Cast")
+def read_cast(node: Call) -> Cast | None:
+    match node.args:
+        case (Const(str() as dtype, None), value) if not node.keywords:
+            return Cast(dtype, value)
+    return None
+
+
+@dialect.node
+class Attribute(Expr):
+    """`A.data`."""
+
+    value: Expr
+    name: str
+
+
+@dialect.prints(Attribute)
+def print_attribute(node: Attribute, d: IRDocsifier) -> doc.Expr | None:
+    if isinstance(node.value, Symbol | ModuleRef) or not is_legal(node.name):
+        return None
+    return doc.Attr(d(node.value), node.name)
+
+
+@dialect.reads(doc.Attr)
+def read_attribute(expr: doc.Attr, r: Reader) -> Expr:
+    if symbol := read_symbol(expr, r):
+        return symbol
+    value = r(expr.value)
+    if type(value) is ModuleRef:
+        return GlobalRef(r.state(Reading).symbols.get(expr.name, expr.name))
+    return Symbol(f"{value.name}.{expr.name}") if type(value) is Symbol else Attribute(value, expr.name)
+
+
+@dialect.node
+class Tuple(Expr):
+    items: tuple[Expr, ...] = ()
+
+
+@dialect.node
+class List(Expr):
+    items: tuple[Expr, ...] = ()
+
+
+@dialect.prints(Tuple, List)
+def print_sequence(node: Tuple | List, d: IRDocsifier) -> doc.Expr:
+    return (doc.Tuple if isinstance(node, Tuple) else doc.List)(d.each(node.items))
+
+
+@dialect.reads(doc.Tuple)
+@dialect.reads(doc.List)
+def read_sequence(expr: doc.Tuple | doc.List, r: Reader) -> Expr:
+    return (Tuple if type(expr) is doc.Tuple else List)(r.each(expr.items))
+
+
+@dialect.node
+class Set(Expr):
+    items: Unordered[tuple[Expr, ...]]
+
+
+@dialect.prints(Set)
+def print_set(node: Set, d: IRDocsifier) -> doc.Expr | None:
+    return doc.Set(d.each(node.items)) if node.items else None
+
+
+@dialect.reads(doc.Set)
+def read_set(expr: doc.Set, r: Reader) -> Set:
+    return Set(r.each(expr.items))
+
+
+@dialect.node
+class Dict(Expr):
+    """Attributes and annotations. The order of the keys does not count."""
+
+    entries: Unordered[tuple[tuple[Expr, Expr], ...]] = ()
+
+    def get(self, key: str) -> Expr | None:
+        """The value for a string key. Of a key given twice, the later, as in Python."""
+        return next((value for each, value in reversed(self.entries) if type(each) is Const and each.value == key), None)
+
+
+def _rekeyed(key: Expr, old: str, new: str) -> Expr:
+    if type(key) is Const and isinstance(key.value, str) and key.value.startswith(old):
+        return Const(new + key.value.removeprefix(old), key.dtype, span=key.span)
+    return key
+
+
+@dialect.prints(Dict)
+def print_dict(node: Dict, d: IRDocsifier) -> doc.Expr | None:
+    if not d.state(Printing).spelling.classic:
+        return doc.Dict([(d(key), d(value)) for key, value in node.entries])
+    if any(_rekeyed(key, CLASSIC_KEY, KEY) is not key for key, _ in node.entries):
+        return None
+    return doc.Dict([(d(_rekeyed(key, KEY, CLASSIC_KEY)), d(value)) for key, value in node.entries])
+
+
+@dialect.reads(doc.Dict)
+def read_dict(expr: doc.Dict, r: Reader) -> Dict:
+    entries = [(r(key), r(value)) for key, value in expr.entries]
+    if r.state(Reading).spelling.classic:
+        entries = [(_rekeyed(key, CLASSIC_KEY, KEY), value) for key, value in entries]
+    return Dict(tuple(entries))
+
+
+@dialect.node
+class Starred(Expr):
+    """`*indices` or `**options`, among arguments or subscripts."""
+
+    value: Expr
+    op: str = "*"
+
+
+@dialect.prints(Starred)
+def print_starred(node: Starred, d: IRDocsifier) -> doc.Expr | None:
+    return doc.Starred(d(node.value), node.op) if node.op in ("*", "**") else None
+
+
+@dialect.reads(doc.Starred)
+def read_starred(expr: doc.Starred, r: Reader) -> Starred:
+    return Starred(r(expr.value), expr.op)
+
+
+@dialect.node
+class Lambda(Expr):
+    params: Def[tuple[Var, ...]]
+    body: Scoped[Expr]
+
+
+@dialect.prints(Lambda)
+def print_lambda(node: Lambda, d: IRDocsifier) -> doc.Expr:
+    with d.frame():
+        return doc.Lambda([define_bare(param, d) for param in node.params], d(node.body))
+
+
+@dialect.reads(doc.Lambda)
+def read_lambda(expr: doc.Lambda, r: Reader) -> Lambda:
+    with r.frame():
+        return Lambda(tuple([read_bare(param, r) for param in expr.params]), r(expr.body))
+
+
+@dialect.node
+class LetExpr(Expr):
+    """`T.Let(body, where={var: value})`. TVM needs `var` declared beforehand, so it is matched rather than defined."""
+
+    var: Pattern[Var]
+    value: Expr
+    body: Expr
+
+
+@dialect.prints(LetExpr)
+def print_let_expr(node: LetExpr, d: IRDocsifier) -> doc.Expr:
+    where = doc.Dict([(d(node.var), d(node.value))])
+    return doc.Call(d.symbol("T.Let"), [d(node.body)], {"where": where})
+
+
+@form("T.Let")
+def read_let_expr(node: Call) -> LetExpr | None:
+    match node.args, list(node.keywords.items()):
+        case (body,), [("where", Dict(((Var() as var, value),)))]:
+            return LetExpr(var, value, body)
+    return None

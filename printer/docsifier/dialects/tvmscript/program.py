@@ -1,0 +1,62 @@
+"""The text as a whole: its spelling, its header of imports and TypeVars, and which language a fragment is in."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from ...engine import IRDocsifier, Reader, doc
+from .base import RELAX, Printing, Reading, dialect
+from .functions import BaseFunc, Member
+from .module import Module
+from .relax.blocks import Branch
+from .spellings import DEFAULT, detect, spelling_named
+
+_RELAX_FRAGMENT = "statements of a Relax function"
+dialect.own_comments += [
+    _RELAX_FRAGMENT,
+    r"from tvm\.script import (?:ir|tirx?|relax) as \w+",
+    r"from tvm\.tirx\.layout import Axis",
+    "from typing import TypeVar",
+]
+
+
+@dialect.before_printing
+def begin_printing(d: IRDocsifier) -> None:
+    state = d.state(Printing)
+    roots = d.program if isinstance(d.program, tuple | list) else [d.program]
+    remembered = next((getattr(root, "spelling", None) for root in roots if isinstance(root, Module | BaseFunc)), None)
+    if d.options.spelling is not None:
+        state.spelling = spelling_named(d.options.spelling)
+    elif isinstance(remembered, str):
+        try:
+            state.spelling = spelling_named(remembered)
+        except ValueError:
+            state.spelling = DEFAULT
+    if any(isinstance(root, Branch) for root in roots):
+        d.use_token(RELAX)
+        d.root.stmts.append(doc.Comment(_RELAX_FRAGMENT))
+    whole = any(isinstance(root, Module | Member) for root in roots)
+    d.root.on_exit(lambda: d.header.extend(_header(d, whole)))
+
+
+def _header(d: IRDocsifier, whole: bool) -> list[doc.Stmt]:
+    state, renamed = d.state(Printing), d.options.renamed_prefixes()
+    classic = state.spelling.classic
+    used = d.prefixes_used | ({"T"} if classic else set())  # its import is what marks a text as classic
+    if not (whole or classic or used & renamed.keys() & {"I", "T", "R"}):
+        return []
+    imports = ["typing import TypeVar"] if state.type_vars else []
+    for prefix, module in (("I", "ir"), ("T", "tir" if classic else "tirx"), ("R", "relax")):
+        if prefix in used:
+            imports.append(f"tvm.script import {module} as {renamed.get(prefix, prefix)}")
+            imports += ["tvm.tirx.layout import Axis"] if module == "tirx" else []
+    future = [doc.Import("__future__", [("annotations", None)]), doc.Blank()] if state.spelling.type_parameters else []
+    type_vars = [doc.Assign(doc.Id(name), doc.Call(doc.Id("TypeVar"), [doc.Literal(name)])) for name in sorted(state.type_vars)]
+    return [*future, *(doc.Comment(f"from {line}") for line in imports), *([doc.Blank()] if imports else []), *type_vars]
+
+
+@dialect.before_reading
+def begin_reading(stmts: Sequence[doc.Stmt], r: Reader) -> None:
+    r.state(Reading).spelling = detect(r.text)
+    if doc.Comment(_RELAX_FRAGMENT) in stmts:
+        r.use_token(RELAX)

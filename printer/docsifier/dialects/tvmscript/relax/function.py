@@ -1,0 +1,49 @@
+"""`R.function`."""
+
+from __future__ import annotations
+
+from ....engine import IRDocsifier, Reader, doc
+from ..base import RELAX, Printing, Stmt, dialect
+from ..functions import DECORATORS, PRINTERS, BaseFunc, flags_of, print_function, read_function, sets_attrs
+
+_DECORATORS = ("R.function", "tvm.script.relax.function")
+
+
+@dialect.node
+class Function(BaseFunc):
+    """A Relax function. Its body ends with a Return."""
+
+
+def _print_body(node: Function, d: IRDocsifier) -> None:
+    state, frame = d.state(Printing), d.frames[-1]
+    if state.module_alias or not (state.function_names and d.options.module_alias and d.options.syntax_sugar):
+        d.statements(node.body)
+        return
+    leading = 1 if node.body and sets_attrs(node.body[0]) else 0
+    d.statements(node.body[:leading])
+    position, alias = len(frame.stmts), d.symbol(d.options.module_alias)
+    state.module_alias, state.alias_used = alias, False
+    try:
+        d.statements(node.body[leading:])
+    finally:
+        state.module_alias = None
+    if state.alias_used:
+        frame.stmts.insert(position, doc.Assign(alias, d.symbol(state.module_name)))
+
+
+def _print(node: Function, name: doc.Expr, d: IRDocsifier) -> doc.Function | None:
+    return print_function(
+        node, name, d, token=RELAX, decorator="R.function", flags=node.flags, body=lambda: _print_body(node, d)
+    )
+
+
+PRINTERS[Function] = _print
+DECORATORS.update(_DECORATORS)
+
+
+@dialect.reads(doc.Function, *_DECORATORS)
+def read_relax_function(stmt: doc.Function, r: Reader) -> Stmt | None:
+    flags = flags_of(stmt, r)
+    if flags is None:
+        return None
+    return read_function(stmt, r, Function, token=RELAX, flags=flags, body=lambda: r.statements(stmt.body))

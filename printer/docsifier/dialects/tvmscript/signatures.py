@@ -1,0 +1,152 @@
+"""Symbolic shapes in a signature, which uses variables before any statement can declare them.
+
+0.27 makes an int64 variable a TypeVar, or a PEP 695 type parameter. Otherwise the dimension is a string, and the
+body declares the variable. Either way, each function has variables of its own.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+
+from ...engine import Frame, IRDocsifier, ParseError, Reader, doc
+from ...engine.bindings import ReadFrame
+from ...ir.traverse import variables
+from ...syntax.parse import parse_expression
+from ...syntax.render import render_expression
+from .atoms import Const, Symbol, dtype_of
+from .base import RELAX, Expr, Printing, Reading, Var, dialect
+from .calls import read_call
+
+SHAPED = ("T.Buffer", "R.Tensor", "R.Shape", "R.DTensor")
+"""The types whose first argument is a shape."""
+
+
+@dataclasses.dataclass(slots=True)
+class Signature:
+    """The signature being printed."""
+
+    frame: Frame | None = None
+    params: Sequence[Var] = ()
+    type_vars: list[doc.Id] = dataclasses.field(default_factory=list)
+    quoted: set[int] = dataclasses.field(default_factory=set)
+    """By `id`, the variables that TVM's parser learns of through strings."""
+
+
+@contextmanager
+def printing_signature(frame: Frame, params: Sequence[Var], d: IRDocsifier) -> Iterator[list[doc.Id]]:
+    """Yields the list that collects the signature's TypeVars."""
+    signature = d.state(Signature)
+    signature.frame, signature.params, signature.type_vars, signature.quoted = frame, params, [], set()
+    try:
+        yield signature.type_vars
+    finally:
+        signature.frame = None
+
+
+def declared_by_signature(var: Var, name: doc.Id, frame: Frame, d: IRDocsifier) -> bool:
+    """Take note of a variable that is about to be declared. True if it needs no statement."""
+    signature = d.state(Signature)
+    if frame is not signature.frame:
+        return False
+    is_param = any(var is param for param in signature.params)
+    if not is_param and d.state(Printing).spelling.type_vars and is_int64(var):
+        signature.type_vars.append(name)
+        return True
+    signature.quoted.add(id(var))
+    return is_param
+
+
+def is_int64(var: Var) -> bool:
+    return type(var.type) is Symbol and var.type.name == "T.int64"
+
+
+def print_dims(dims: Sequence[Expr], d: IRDocsifier) -> list[doc.Expr] | None:
+    """None if a dimension is a string that would read back as an expression."""
+    signature = d.state(Signature)
+    if signature.frame is None:
+        return d.each(dims)
+    printed = []
+    for dim in dims:
+        known = len(signature.quoted)
+        each = d(dim)
+        if type(dim) is Const:
+            if type(dim.value) is str:
+                return None
+        elif len(signature.quoted) > known or (signature.quoted and d.token == RELAX and _mentions(dim, signature.quoted)):
+            each = doc.Literal(render_expression(each))
+        printed.append(each)
+    return printed
+
+
+def _mentions(dim: Expr, wanted: set[int]) -> bool:
+    return any(id(var) in wanted for var in variables(dim, within_variables=False))
+
+
+@contextmanager
+def reading_signature(
+    stmt: doc.Function, frame: ReadFrame, declared_by: Callable[[doc.Assign, Reader], object], r: Reader
+) -> Iterator[None]:
+    """While this lasts, a name that nothing has defined yet can be a TypeVar, a later parameter, or from the body."""
+    state = r.state(Reading)
+    annotations = {param.name.text: param.annotation for param in stmt.params}
+    type_vars = {param.name.text for param in stmt.type_params} | state.type_vars
+    resolving: set[str] = set()
+
+    def resolve(name: str) -> object:
+        if name in resolving or (name in r.tables.reserved and name not in type_vars):
+            return None
+        resolving.add(name)
+        if (annotation := annotations.get(name)) and (state.unquoting or dtype_of(r.symbol(annotation) or "")):
+            return r.declare(name, Var(name, r(annotation)), frame)
+        if name in type_vars:
+            return r.declare(name, Var(name, Symbol("T.int64")), frame)
+        assigned = (each for each in stmt.body if isinstance(each, doc.Assign) and each.target.text == name)
+        var = next((declared_by(each, r) for each in assigned), None)
+        if var is None and state.unquoting:
+            var = Var(name, Symbol("T.int64" if r.token == RELAX else "T.int32"))
+        if isinstance(var, Var) and is_int64(var) and state.spelling.type_vars and not (type_vars or state.release_known):
+            state.spelling = dataclasses.replace(state.spelling, release="0.26")
+        return var and r.declare(name, var, frame)
+
+    state.in_signature = True
+    try:
+        with r.resolving(resolve):
+            yield
+    finally:
+        state.in_signature = False
+
+
+@dialect.reads(doc.Call, *SHAPED)
+def read_shaped(expr: doc.Call, r: Reader) -> Expr | None:
+    """In a signature, unquote the dimensions before reading the type."""
+    shape = expr.args[0] if expr.args else expr.keywords.get("shape")
+    if not (r.state(Reading).in_signature and isinstance(shape, doc.Tuple | doc.List) and any(map(_is_string, shape.items))):
+        return None
+    unquoted = type(shape)([_unquoted(dim, r) for dim in shape.items])
+    if expr.args:
+        return read_call(doc.Call(expr.callee, [unquoted, *expr.args[1:]], expr.keywords), r)
+    return read_call(doc.Call(expr.callee, [], expr.keywords | {"shape": unquoted}), r)
+
+
+def _is_string(dim: doc.Expr) -> bool:
+    return type(dim) is doc.Literal and type(dim.value) is str
+
+
+def _unquoted(dim: doc.Expr, r: Reader) -> doc.Expr:
+    if not isinstance(dim, doc.Literal) or not isinstance(dim.value, str):
+        return dim
+    try:
+        inner = parse_expression(dim.value)
+    except ParseError as error:
+        raise r.error(dim, f"this dimension is not an expression: {error.message}") from None
+    state = r.state(Reading)
+    state.unquoting = True
+    for each in doc.walk(inner):
+        if position := doc.position_of(dim):
+            each.position = position
+        if isinstance(each, doc.Id) and each.name not in r.aliases and each.name not in ("ts", "ds", "metadata"):
+            r.lookup(each.name)
+    state.unquoting = False
+    return inner

@@ -1,0 +1,130 @@
+"""`T.prim_func`, and the root block that TVM supplies when a function leaves it out."""
+
+from __future__ import annotations
+
+from ....engine import IRDocsifier, Reader, doc
+from ....ir.nodes import replace
+from ....ir.schema import schemas
+from ..atoms import Const, spelled
+from ..base import TIR, Body, Printing, Reading, Stmt, Var, dialect
+from ..calls import Keywords, op_of
+from ..declarations import Unused
+from ..functions import DECORATORS, PRINTERS, BaseFunc, flags_of, print_function, read_function, sets_attrs
+from .blocks import Access, Axis, Block, print_block_body
+from .buffers import BLOCK_ALLOCATION, Allocate, MatchBuffer
+from .scopes import print_statements
+
+ROOT = "root"
+
+_NO_ROOT = "no root block"
+_NO_ACCESSES = (Access("reads"), Access("writes"))
+dialect.own_comments += [_NO_ROOT, r'with \w+\.s?block\("root"\):']
+
+
+@dialect.node
+class PrimFunc(BaseFunc):
+    """A TensorIR function. With the flag `s_tir=True`, blocks sit in one Block named "root" that ends the body."""
+
+
+def _schedulable(flags: Keywords) -> bool:
+    flag = flags.get("s_tir")
+    return isinstance(flag, Const) and flag.value is True
+
+
+def _of_the_function(stmt: Stmt) -> bool:
+    """Whether a statement belongs to the function itself, and so cannot be inside its root block."""
+    if isinstance(stmt, MatchBuffer):
+        return isinstance(stmt.source, Var)
+    return sets_attrs(stmt) or op_of(getattr(stmt, "value", None)) == "T.env_thread"
+
+
+def _split(body: Body) -> tuple[Body, Body]:
+    """The statements that belong to the function, and the rest."""
+    leading = 0
+    while leading < len(body) and (_of_the_function(body[leading]) or type(body[leading]) is Unused):
+        leading += 1
+    return tuple(body[:leading]), tuple(body[leading:])
+
+
+def _sole_block(rest: Body) -> Block | None:
+    block = rest[0] if len(rest) == 1 else None
+    return block if type(block) is Block and Axis not in map(type, block.body) else None
+
+
+def _needs_root(rest: Body) -> bool:
+    """Whether TVM would wrap these statements in a root block."""
+    if any(map(_of_the_function, rest)) or _sole_block(rest):
+        return False
+    pending, seen = list(rest), set()
+    while pending:
+        stmt = pending.pop()
+        if type(stmt) is Block or (type(stmt) is Allocate and stmt.op == BLOCK_ALLOCATION):
+            return True
+        if isinstance(stmt, Stmt) and id(stmt) not in seen:
+            seen.add(id(stmt))
+            for field in schemas[type(stmt)].fields:
+                inner = getattr(stmt, field.name, None) if field.scoped else None
+                pending += inner if isinstance(inner, tuple | list) else ()
+    return False
+
+
+def _starts_with_no_accesses(body: Body) -> bool:
+    return [(type(stmt), getattr(stmt, "kind", None), getattr(stmt, "regions", None)) for stmt in body[:2]] == [
+        (Access, "reads", ()),
+        (Access, "writes", ()),
+    ]
+
+
+def _print_body(node: PrimFunc, d: IRDocsifier) -> None:
+    own, rest = _split(node.body)
+    root = _sole_block(rest) if _schedulable(node.flags) and d.is_plain(rest[0] if rest else node) else None
+    if root is None or root.name != ROOT:
+        if _schedulable(node.flags) and _needs_root(rest):
+            d.emit(doc.Comment(_NO_ROOT))
+        print_statements(node.body, d)
+        return
+    d.statements(own)
+    head = doc.Call(spelled("T.sblock", d), [doc.Literal(ROOT)])
+    if d.options.syntax_sugar and not _split(root.body)[0] and _needs_root(root.body):
+        d.emit(doc.Comment(f'with {head.callee.text}("{ROOT}"):'))
+        print_statements(root.body, d)
+        return
+    with d.frame(root.body) as frame:
+        # The long form says that the root accesses nothing, as TVM's does. Reading drops that again.
+        if Access not in map(type, root.body) or _starts_with_no_accesses(root.body):
+            d.statements(_NO_ACCESSES)
+        print_block_body(root.body, d)
+    d.emit(doc.With(head, frame.stmts))
+
+
+def _print(node: PrimFunc, name: doc.Expr, d: IRDocsifier) -> doc.Function | None:
+    flags = node.flags
+    if d.state(Printing).spelling.classic:  # every function was schedulable
+        flags = {key: value for key, value in flags.items() if key != "s_tir"} if _schedulable(flags) else {"s_tir": Const(False), **flags}
+    return print_function(node, name, d, token=TIR, decorator="T.prim_func", flags=flags, body=lambda: _print_body(node, d))
+
+
+PRINTERS[PrimFunc] = _print
+DECORATORS |= {"T.prim_func", "tvm.script.tir.prim_func", "tvm.script.tirx.prim_func"}
+
+
+def _read_body(stmt: doc.Function, flags: Keywords, r: Reader) -> Body:
+    body: Body = r.statements(stmt.body)
+    if not _schedulable(flags) or doc.Comment(_NO_ROOT) in stmt.body:
+        return body
+    own, rest = _split(body)
+    root = _sole_block(rest)
+    if root is not None and root.name == ROOT and _starts_with_no_accesses(root.body):
+        return (*own, replace(root, body=root.body[2:]))
+    return (*own, r.place(Block(ROOT, rest), stmt)) if _needs_root(rest) else body
+
+
+@dialect.reads(doc.Function, *sorted(name for name in DECORATORS if name.endswith("prim_func")))
+def read_prim_func(stmt: doc.Function, r: Reader) -> Stmt | None:
+    given = flags_of(stmt, r)
+    if given is None:
+        return None
+    flags: Keywords = {**given, "s_tir": Const(True)} | given if r.state(Reading).spelling.classic else given
+    if r.state(Reading).spelling.classic and not _schedulable(flags) and getattr(flags["s_tir"], "value", None) is False:
+        del flags["s_tir"]
+    return read_function(stmt, r, PrimFunc, token=TIR, flags=flags, body=lambda: _read_body(stmt, flags, r))

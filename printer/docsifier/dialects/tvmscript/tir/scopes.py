@@ -1,0 +1,123 @@
+"""Scopes: any `with` statement, and the concise form in which one takes the rest of its body."""
+
+from __future__ import annotations
+
+from ....engine import Def, IRDocsifier, Pattern, Reader, Scoped, doc
+from ..atoms import Const
+from ..base import Body, Expr, Header, Printing, Stmt, dialect
+from ..calls import Call, form, op_of
+from ..variables import Target, define_target, read_target
+from .buffers import BLOCK_ALLOCATION, Allocate
+
+CONCISE = frozenset({"T.launch_thread", "T.attr", "T.allocate", "T.allocate_const", "T.realize", "T.hint"})
+"""Called outside `with`, each of these scopes the statements after it."""
+
+HAVE_NODES = frozenset({"T.sblock", "T.init", "R.dataflow"})
+"""`with` one of these reads as a node of its own, given the right arguments."""
+
+_HEADER_CALLS = frozenset({"T.func_attr", "T.sblock_attr", "T.where", "T.env_thread"})
+
+
+@dialect.node
+class Scope(Stmt):
+    """`with head as target:`, for any head that has no node of its own."""
+
+    head: Expr
+    target: Def[Target | None]
+    body: Scoped[Body]
+
+
+@dialect.node
+class ScopeAttr(Expr):
+    """The head `T.attr(subject, key, value)`. TVM often attaches one to a variable that is defined further in."""
+
+    subject: Pattern[Expr]
+    key: Expr
+    value: Expr
+
+
+@dialect.prints(ScopeAttr)
+def print_scope_attr(node: ScopeAttr, d: IRDocsifier) -> doc.Expr:
+    return doc.Call(d.symbol("T.attr"), [d(node.subject), d(node.key), d(node.value)])
+
+
+@form("T.attr")
+def read_scope_attr(node: Call) -> ScopeAttr | None:
+    return ScopeAttr(*node.args) if len(node.args) == 3 and not node.keywords else None
+
+
+def opens_scope(head: object) -> bool:
+    return type(head) is ScopeAttr or op_of(head) in CONCISE
+
+
+def _is_header(stmt: Stmt) -> bool:
+    """Whether TVM keeps this statement outside the body that it is written in."""
+    if isinstance(stmt, Header) or (isinstance(stmt, Allocate) and stmt.op == BLOCK_ALLOCATION):
+        return True
+    return op_of(getattr(stmt, "value", None)) in _HEADER_CALLS
+
+
+def print_statements(body: Body, d: IRDocsifier) -> None:
+    """`d.statements(body)`, in which a final scope may go without `with`."""
+    if not body or type(body[-1]) is not Scope or not d.options.syntax_sugar:
+        d.statements(body)
+        return
+    state = d.state(Printing)
+    d.statements(body[:-1])
+    # Classic releases are concise whenever they can be; later ones only where the scope is the whole body.
+    state.concise = body[-1] if state.spelling.classic or all(map(_is_header, body[:-1])) else None
+    d.statements(body[-1])
+    state.concise = None
+
+
+def print_body(body: Body, d: IRDocsifier) -> list[doc.Stmt]:
+    with d.frame(body) as frame:
+        print_statements(body, d)
+    return frame.stmts
+
+
+@dialect.prints(Scope)
+def print_scope(node: Scope, d: IRDocsifier) -> list[doc.Stmt] | None:
+    state = d.state(Printing)
+    concise, state.concise = state.concise is node and bool(node.body) and opens_scope(node.head), None
+    if node.target is None and has_own_node(node.head):
+        return None
+    head = d(node.head)
+    if d.is_generic(head):
+        return None
+    with d.frame():
+        target = None if node.target is None else define_target(node.target, d)
+        body = print_body(node.body, d)
+    if not concise:
+        return [doc.With(head, body, target)]
+    return [doc.ExprStmt(head) if target is None else doc.Assign(target, head), *body]
+
+
+def has_own_node(head: object) -> bool:
+    if not isinstance(head, Call) or head.op not in HAVE_NODES or head.keywords:
+        return False
+    return not head.args or (head.op == "T.sblock" and len(head.args) == 1 and block_name(head.args[0]) is not None)
+
+
+def block_name(argument: Expr) -> str | None:
+    return argument.value if isinstance(argument, Const) and isinstance(argument.value, str) else None
+
+
+@dialect.reads(doc.With)
+def read_scope(stmt: doc.With, r: Reader) -> Scope:
+    head = r(stmt.context)
+    with r.frame():
+        return Scope(head, stmt.target and read_target(stmt.target, r), r.block(stmt.body))
+
+
+@dialect.reads(doc.ExprStmt, *CONCISE)
+@dialect.reads(doc.Assign, *CONCISE)
+def read_concise_scope(stmt: doc.ExprStmt | doc.Assign, r: Reader) -> Scope | None:
+    target = stmt.target if isinstance(stmt, doc.Assign) else None
+    if isinstance(stmt, doc.Assign) and (stmt.annotation or isinstance(target, doc.Index | doc.Attr)):
+        return None
+    if stmt.value is None or stmt is r.bare_expression:
+        return None
+    head = r(stmt.value)
+    with r.frame():
+        return Scope(head, target and read_target(target, r), r.rest())

@@ -1,0 +1,213 @@
+"""Dialects: a set of node classes, with the rules that print and read them."""
+
+from __future__ import annotations
+
+import dataclasses
+import enum
+import sys
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, dataclass_transform, overload
+
+from ..ir import codecs, schema
+from ..ir.nodes import node_class
+from ..syntax import doc
+from .names import is_legal
+
+if TYPE_CHECKING:
+    from .docsifier import IRDocsifier
+    from .frames import Frame
+    from .reader import Reader
+
+T = TypeVar("T")
+
+Printed: TypeAlias = "doc.Expr | doc.Stmt | Sequence[doc.Stmt] | None"
+PrintRule: TypeAlias = "Callable[[Any, IRDocsifier], Printed]"
+ReadRule: TypeAlias = "Callable[[Any, Reader], object]"
+DeclareRule: TypeAlias = "Callable[[Any, doc.Id, Frame, IRDocsifier], Sequence[doc.Stmt] | None]"
+
+P = TypeVar("P", bound=PrintRule)
+R = TypeVar("R", bound=ReadRule)
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+class Dialect:
+    """`name` is the prefix of the generic form, as in `toy.Add(...)`.
+
+    `includes` adds the nodes and rules of other dialects; this one's rules come first. `reserved` lists the names
+    that the rules print as they are, so that no variable takes them.
+    """
+
+    def __init__(self, name: str, *, includes: Iterable[Dialect] = (), reserved: Iterable[str] = ()) -> None:
+        if not is_legal(name) or name in ("ds", "metadata"):
+            raise ValueError(f"{name!r} cannot name a dialect: it must be an identifier other than ds and metadata")
+        self.name = name
+        self.includes = tuple(includes)
+        self.reserved = frozenset(reserved)
+        self.modules = {name: name}
+        """The prefix that each module name stands for, when a text imports it under an alias."""
+        self.own_comments: list[str] = []
+        """Regular expressions for the comments that the rules write, which are not kept as the user's."""
+        self.utf8_escapes = False
+        r"""Whether `\xC3\xAF` in a string means UTF-8 bytes."""
+        self.schemas: dict[str, schema.Schema] = {}
+        self.enums: dict[str, type[enum.Enum]] = {}
+        self.codecs: dict[str, codecs.Codec] = {}
+        self.print_rules: dict[tuple[str, type], list[PrintRule]] = {}
+        self.read_rules: dict[tuple[str, type, str | None], list[ReadRule]] = {}
+        self.declare_rules: dict[type, DeclareRule] = {}
+        self.table_readers: dict[str, Callable[[doc.Call, Reader], Mapping[str, Sequence[object]]]] = {}
+        self.print_hooks: list[Callable[[IRDocsifier], None]] = []
+        self.read_hooks: list[Callable[[Sequence[doc.Stmt], Reader], None]] = []
+
+    def __repr__(self) -> str:
+        return f"Dialect({self.name!r})"
+
+    @overload
+    def node(self, cls: type[T], /) -> type[T]: ...
+    @overload
+    def node(self, /, *, variable: bool = ..., statement: bool = ...) -> Callable[[type[T]], type[T]]: ...
+    @dataclass_transform(frozen_default=True, field_specifiers=(dataclasses.field,))
+    def node(self, cls: type[T] | None = None, /, *, variable: bool = False, statement: bool = False) -> Any:
+        """Make a class a frozen, slotted dataclass, and a node of this dialect. It gains a `span` field.
+
+        A `variable` is its identity, and prints as a name. A `statement` gets a line of its own in generic form.
+        Subclasses inherit both.
+        """
+        local_names = _callers_names()
+
+        def make(cls: type[T]) -> type[T]:
+            bases = [schema.schemas[base] for base in cls.__mro__[1:] if base in schema.schemas]
+            made = node_class(
+                cls,
+                self,
+                variable=variable or any(base.variable for base in bases),
+                statement=statement or any(base.statement for base in bases),
+                local_names=local_names,
+            )
+            self.schemas[made.name] = made
+            return made.cls
+
+        return make if cls is None else make(cls)
+
+    def register(
+        self,
+        cls: type[T],
+        fields: Sequence[str] | Mapping[str, object] | None = None,
+        *,
+        name: str | None = None,
+        variable: bool = False,
+        statement: bool = False,
+        build: Callable[..., T] | None = None,
+    ) -> type[T]:
+        """Add a class as it is: a dataclass, named tuple, attrs class or enum, or any class with `fields`.
+
+        `fields` gives the names in visiting order, or maps them to annotations with roles. Reading calls `build`,
+        or else the class, with the fields as keywords.
+        """
+        if issubclass(cls, enum.Enum):
+            self.enums[cls.__name__] = cls
+            return cls
+        own = schema.declared_fields(cls)
+        declared = own if fields is None else schema.listed_fields(cls, fields)
+        if declared is None:
+            raise TypeError(f"{cls.__name__} is not a dataclass, named tuple or attrs class, so pass its fields")
+        made = schema.Schema(
+            cls, self, declared, name=name, variable=variable, statement=statement, build=build, local_names=_callers_names()
+        )
+        if not is_legal(made.name):
+            raise ValueError(f"{made.name!r} is not a legal name for a node; pass another as name=")
+        schema.register(made)
+        self.schemas[made.name] = made
+        return cls
+
+    def codec(
+        self, cls: type[T], encode: Callable[[T], object], decode: Callable[[Any], T], *, name: str | None = None
+    ) -> None:
+        """Store instances of `cls` in metadata. `encode` gives None, numbers, strings, bytes, and containers of those."""
+        made = codecs.registered[cls] = codecs.Codec(name or codecs.type_key(cls), encode, decode)
+        self.codecs[made.type_key] = made
+        for known in [known for known in schema.kinds if issubclass(known, cls)]:
+            del schema.kinds[known]
+            schema.schemas.pop(known, None)
+
+    def prints(self, *classes: type, token: str = "") -> Callable[[P], P]:
+        """Register `rule(node, d)`, which returns an expression, a statement, a list of statements, or None to decline.
+
+        A rule with a `token` applies only inside frames that push it. Of several rules, the latest is tried first.
+        """
+
+        def add(rule: P) -> P:
+            for cls in classes:
+                self.print_rules.setdefault((token, cls), []).insert(0, rule)
+            return rule
+
+        return add
+
+    def reads(self, cls: type[doc.Doc], *keys: str, token: str = "") -> Callable[[R], R]:
+        """Register `rule(doc, r)`, which returns a node, or None to decline. For a statement it may return a list.
+
+        `keys` narrow it: to operators, or to the dotted name that is called, iterated, entered, assigned or decorating.
+        """
+        if not (isinstance(cls, type) and issubclass(cls, doc.Doc)):
+            raise TypeError(f"reads() takes a Doc class such as doc.BinOp, not {cls!r}")
+
+        def add(rule: R) -> R:
+            for key in keys or (None,):
+                self.read_rules.setdefault((token, cls, key), []).insert(0, rule)
+            return rule
+
+        return add
+
+    def declares(self, cls: type) -> Callable[[F], F]:
+        """Register `rule(variable, name, frame, d)`: the statements that declare a free variable, or None."""
+
+        def add(rule: F) -> F:
+            self.declare_rules[cls] = rule
+            return rule
+
+        return add
+
+    def reads_metadata(self, name: str) -> Callable[[F], F]:
+        """Register `read(call, r)` for `metadata = name(...)`. It returns the table's entries, by type key."""
+
+        def add(read: F) -> F:
+            self.table_readers[name] = read
+            return read
+
+        return add
+
+    def checks(self, cls: type) -> Callable[[F], F]:
+        """Register `check(node)`, which returns a message if the node is malformed. Such a node prints generically."""
+        return self._adding_to(self._schema(cls).checks)
+
+    def lints(self, cls: type) -> Callable[[F], F]:
+        """Register `lint(node)`, which yields `(culprit, message)` pairs for `verify`. Printing ignores them."""
+        return self._adding_to(self._schema(cls).lints)
+
+    def before_printing(self, hook: F) -> F:
+        """Register `hook(d)`, called once for each text. It can add a header through `d.root.on_exit`."""
+        return self._adding_to(self.print_hooks)(hook)
+
+    def before_reading(self, hook: F) -> F:
+        """Register `hook(statements, r)`, called once for each text."""
+        return self._adding_to(self.read_hooks)(hook)
+
+    def _schema(self, cls: type) -> schema.Schema:
+        found = next((each for each in self.schemas.values() if each.cls is cls), None)
+        if found is None:
+            raise TypeError(f"{cls.__name__} is not a node of {self}")
+        return found
+
+    @staticmethod
+    def _adding_to(functions: list[Any]) -> Callable[[F], F]:
+        def add(function: F) -> F:
+            functions.append(function)
+            return function
+
+        return add
+
+
+def _callers_names() -> dict[str, Any]:
+    """The local names where a class is being registered, which its annotations may mention."""
+    frame = sys._getframe(2)
+    return {} if frame.f_locals is frame.f_globals else dict(frame.f_locals)

@@ -1,0 +1,189 @@
+"""Finding the Doc that a path or an object was printed as, to underline or annotate it."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..ir.path import Path, Step, children
+from ..ir.schema import is_variable
+from ..syntax import doc
+from . import comments
+from .docsifier import IRDocsifier
+from .docsifier import Step as PrintStep
+from .frames import Frame
+from .options import Options
+from .results import Result
+
+
+def wants_pointing(options: Options) -> bool:
+    return any((options.path_to_underline, options.path_to_annotate, options.obj_to_underline, options.obj_to_annotate))
+
+
+@dataclass(slots=True, eq=False)
+class _Visit:
+    """One occasion on which something was printed."""
+
+    obj: object
+    printed: doc.Doc | None = None
+    inner: list[_Visit] = field(default_factory=list)
+
+
+class PointingDocsifier(IRDocsifier):
+    """Records what each object was printed as. Rules need not know."""
+
+    def __init__(self, *args: Any) -> None:
+        super().__init__(*args)
+        self._visiting = [_Visit(None)]
+
+    def __call__(self, node: object) -> doc.Expr:
+        result = self.dispatch(node, False)
+        assert isinstance(result, doc.Expr)
+        return result
+
+    def each(self, nodes: Iterable[object]) -> list[doc.Expr]:
+        return [self(node) for node in nodes]
+
+    def dispatch(self, node: object, as_statement: bool, by: PrintStep | None = None) -> Result:
+        visit = self._begin(node)
+        self._visiting.append(visit)
+        try:
+            result = super().dispatch(node, as_statement, by)
+        finally:
+            self._visiting.pop()
+        if isinstance(result, list):
+            visit.printed = next(iter(doc.code(result)), None)
+            return result
+        if id(node) in self._docs or id(node) in self._factories:
+            result = copy.copy(result)  # the same Doc stands everywhere else that the node does
+        visit.printed = result
+        return result
+
+    def define(
+        self, obj: object, frame: Frame | None = None, hint: str | Callable[[], doc.Expr] | None = None
+    ) -> doc.Expr:
+        name = self._begin(obj).printed = copy.copy(super().define(obj, frame, hint))
+        return name
+
+    def _begin(self, obj: object) -> _Visit:
+        visit, siblings = _Visit(obj), self._visiting[-1].inner
+        siblings.append(visit)
+        self.on_rollback(siblings.pop)
+        return visit
+
+    def point(self, stmts: list[doc.Stmt]) -> list[doc.Doc]:
+        """Add the annotations to `stmts`, and return the Docs to underline."""
+        options = self.options
+        lines = _lines_of(stmts)
+        underline = [each for path in _listed(options.path_to_underline) for each in self._at_path(path, lines)]
+        underline += [each for obj in options.obj_to_underline or () for each in self._of_object(obj, lines)]
+        notes = [(self._at_path(path, lines), text) for path, text in _pairs(options.path_to_annotate)]
+        notes += [(self._of_object(obj, lines), text) for obj, text in _pairs(options.obj_to_annotate)]
+        for targets, text in notes:
+            underline += targets
+            for line in {id(lines[id(each)]): lines[id(each)] for each in targets}.values():
+                comments.add_beside([line], str(text))
+        return underline
+
+    def _of_object(self, obj: object, lines: dict[int, doc.Stmt]) -> list[doc.Doc]:
+        found, pending = [], [self._visiting[0]]
+        while pending:
+            visit = pending.pop()
+            pending += visit.inner
+            if visit.obj is obj and visit.printed is not None and id(visit.printed) in lines:
+                found.append(visit.printed)
+        if found:
+            return found
+        path = _path_to(self.program, obj)  # sugar may hide it
+        return [] if path is None else self._at_path(path, lines)
+
+    def _at_path(self, spelled: Any, lines: dict[int, doc.Stmt]) -> list[doc.Doc]:
+        """The Doc at the end of a path, or else that of the nearest ancestor that shows."""
+        path = Path.of(spelled)
+        values = path.follow(self.program)
+        visit = next((each for each in self._visiting[0].inner if each.obj is self.program), self._visiting[0])
+        at, best = 0, visit.printed
+        for end in range(1, len(values)):
+            inner = _matching_visit(visit, values[at], path.steps[at:end], values[end])
+            if inner is None:
+                continue
+            if inner.printed is not None and id(inner.printed) in lines:
+                best = inner.printed
+            if inner.inner or not is_variable(inner.obj):  # a variable's fields are printed by its definer
+                visit, at = inner, end
+        return [] if best is None else [best]
+
+
+def _matching_visit(visit: _Visit, start: object, steps: tuple[Step, ...], obj: object) -> _Visit | None:
+    """Of the times that `obj` was printed directly within `visit`, the one that `steps` lead to from `start`."""
+    candidates = [each for each in visit.inner if each.obj is obj]
+    if not candidates:
+        return None
+    printed = {id(each.obj) for each in visit.inner}
+    places = [found for found in _places(start, printed, steps) if found[1] is obj]
+    ordinal = next((position for position, (on_path, _) in enumerate(places) if on_path == len(steps)), None)
+    if ordinal is None:
+        return None
+    if len(places) == len(candidates):
+        return candidates[ordinal]
+    return candidates[0] if len(candidates) == 1 and (is_variable(obj) or len(places) == 1) and ordinal == 0 else None
+
+
+def _places(start: object, printed: set[int], steps: tuple[Step, ...]) -> Iterator[tuple[int, object]]:
+    """What `start` holds, down to whatever was printed on its own, each with how many of `steps` lead to it, or -1."""
+    pending: list[tuple[int, object]] = [(0, start)]
+    seen: set[int] = set()
+    while pending:
+        progress, value = pending.pop()
+        if value is not start or seen:
+            yield progress, value
+        on_the_way = 0 <= progress < len(steps)
+        if on_the_way or (id(value) not in printed and id(value) not in seen and not is_variable(value)):
+            seen.add(id(value))
+            inner = [(progress + 1 if on_the_way and _same(step, steps[progress], value) else -1, child) for step, child in children(value)]
+            pending += reversed(inner)
+
+
+def _same(step: Step, wanted: Step, container: Any) -> bool:
+    if wanted[0] == "item" and isinstance(wanted[1], int) and wanted[1] < 0 and isinstance(container, list | tuple):
+        return bool(step[1] == wanted[1] + len(container))
+    return step == wanted or (isinstance(container, dict) and step[1] == wanted[1] and wanted[0] == "attr")
+
+
+def _path_to(root: object, obj: object) -> Path | None:
+    parents: dict[int, tuple[object, Step] | None] = {id(root): None}
+    pending = [root]
+    for value in pending:
+        for step, child in children(value):
+            if id(child) not in parents:
+                parents[id(child)] = (value, step)
+                pending.append(child)
+    if id(obj) not in parents:
+        return None
+    steps = []
+    while (parent := parents[id(obj)]) is not None:
+        obj = parent[0]
+        steps.append(parent[1])
+    return Path(tuple(reversed(steps)))
+
+
+def _lines_of(stmts: list[doc.Stmt]) -> dict[int, doc.Stmt]:
+    """By `id`, the statement that each Doc is, or is written in."""
+    lines: dict[int, doc.Stmt] = {}
+    pending: list[tuple[doc.Doc, doc.Stmt]] = [(stmt, stmt) for stmt in stmts]
+    while pending:
+        each, line = pending.pop()
+        if id(each) not in lines:
+            line = lines[id(each)] = each if isinstance(each, doc.Stmt) else line
+            pending += [(part, line) for part in doc.parts(each) if isinstance(part, doc.Doc)]
+    return lines
+
+
+def _listed(paths: Any) -> Iterable[Any]:
+    return [paths] if isinstance(paths, str | Path) else paths or ()
+
+
+def _pairs(notes: Mapping[Any, str] | Iterable[tuple[Any, str]] | None) -> Iterable[tuple[Any, str]]:
+    return notes.items() if isinstance(notes, Mapping) else notes or ()

@@ -1,0 +1,132 @@
+"""IR to text: a survey, as many attempts of the docsifier as it takes, then the renderer."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from ..ir.schema import NODE, kinds, schemas
+from ..ir.stack import collector_paused, deeper
+from ..ir.survey import MALFORMED, Survey, describe, survey
+from ..syntax import doc
+from ..syntax.render import render
+from . import comments
+from .dialect import Dialect
+from .docsifier import IRDocsifier
+from .options import Options
+from .plan import Plan, StartAgain
+from .pointing import PointingDocsifier, wants_pointing
+from .tables import Dialects, Tables
+
+_DEEPEST_QUICK = 120  # the levels that fit on one stack
+
+
+class MalformedError(ValueError):
+    """Raised under `strict=True` for a node that does not match its declaration."""
+
+
+def dialects_in(found: Survey) -> list[Dialect]:
+    """The dialects whose nodes a survey met, the root's first."""
+    owners = (schemas[base].dialect for cls in found.schemas for base in cls.__mro__ if base in schemas)
+    return list({owner: None for owner in owners if isinstance(owner, Dialect)})
+
+
+def dialects_of(ir: object) -> list[Dialect]:
+    with collector_paused():
+        return dialects_in(survey(ir))
+
+
+def script(ir: object, dialect: Dialects | None, options: Options, default: Callable[[], Dialect] | None = None) -> str:
+    """`default` gives the dialect that will read the text if the IR has none of its own."""
+    with collector_paused():
+        found = survey(ir)
+        if options.strict:
+            for fault in found.faults:
+                if fault.kind in MALFORMED:
+                    raise MalformedError(describe(fault))
+        given = [] if dialect is None else [dialect] if isinstance(dialect, Dialect) else list(dialect)
+        tables = Tables([*given, *dialects_in(found)] or ([default()] if default else []))
+        return deeper(_print, ir, tables, options, found)
+
+
+def _print(ir: object, tables: Tables, options: Options, found: Survey) -> str:
+    pointing = wants_pointing(options)
+    plan = Plan(careful=pointing or bool(found.faults) or found.blown_up or found.depth > _DEEPEST_QUICK)
+    while True:
+        d = (PointingDocsifier if pointing else IRDocsifier)(ir, tables, options, found, plan)
+        try:
+            stmts = _attempt(d)
+        except StartAgain:
+            plan.careful = True
+            continue
+        except Exception:
+            if plan.careful:
+                raise
+            plan.careful = True
+            continue
+        if _learn(d, plan):
+            continue
+        underline = d.point(stmts) if isinstance(d, PointingDocsifier) else []
+        try:
+            return render(
+                stmts,
+                indent_spaces=options.indent_spaces,
+                width=options.width,
+                black_format=options.black_format,
+                underline=underline,
+                print_line_numbers=options.print_line_numbers,
+                num_context_lines=options.num_context_lines,
+            )
+        except Exception:
+            if plan.check_docs:
+                raise
+            plan.careful = plan.check_docs = True
+
+
+def _learn(d: IRDocsifier, plan: Plan) -> bool:
+    """Whether the attempt found a reason to make another."""
+    if not d.incomplete and d.escapes - plan.pinned:  # placeholders define nothing, so they cause false escapes
+        plan.pinned |= d.escapes
+        return True
+    if d.pool.unknown_keys & d.pool.used_keys():
+        plan.explicit_unknowns = True
+        return True
+    return d.again
+
+
+def _attempt(d: IRDocsifier) -> list[doc.Stmt]:
+    ir: Any = d.program
+    with d.root:
+        for dialect in () if d.options.generic else d.tables.dialects:
+            for hook in dialect.print_hooks:
+                hook(d)
+        if _is_body(ir):
+            d.statements(ir)
+            if len(ir) == 1 or type(ir) is list or not _reads_as_tuple(d.root.stmts):
+                d.root.stmts.insert(0, doc.Comment(comments.SEQUENCES[type(ir)]))
+        else:
+            stmts = d.statement(ir)
+            if not d.options.verbose_expr and len(stmts) == 1 and isinstance(stmts[0], doc.ExprStmt):
+                d.root.stmts.clear()
+            d.root.stmts += stmts
+    # Sugar may have printed a node without dispatching it, and so without marking its faults.
+    unmarked = [describe(fault) for faults in d.faults.values() for fault in faults]
+    stmts = [*_imports(d), *d.header, *(comments.mark_faults([], unmarked) if unmarked else []), *d.root.stmts]
+    if d.pool.unknown_keys or (d.pool.used_keys() and not d.options.show_meta):
+        stmts += [doc.Blank(), doc.Comment(comments.OMITTED)]
+    return [*d.pool.tables(), *stmts] if d.options.show_meta else stmts
+
+
+def _is_body(ir: Any) -> bool:
+    return type(ir) in (list, tuple) and bool(ir) and all(kinds[type(n)] == NODE and schemas[type(n)].structural for n in ir)
+
+
+def _reads_as_tuple(stmts: list[doc.Stmt]) -> bool:
+    return not any(isinstance(stmt, doc.Function | doc.Class) for stmt in stmts)
+
+
+def _imports(d: IRDocsifier) -> list[doc.Stmt]:
+    """Tell the reader of any dialect that goes by another prefix."""
+    renamed = d.options.renamed_prefixes()
+    names = [each.name for each in d.tables.dialects if each.name in renamed and each.name in d.prefixes_used]
+    return [doc.Comment(f"import {name} as {renamed[name]}") for name in names]

@@ -1,0 +1,299 @@
+"""Reader: the dispatch table that turns Docs into IR."""
+
+from __future__ import annotations
+
+import dataclasses
+import re
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, TypeVar
+
+from ..ir.expect import ANYTHING
+from ..ir.markers import FreeName, Unknown
+from ..ir.nodes import span_of
+from ..ir.schema import NODE, VARIABLE, kinds, schemas
+from ..ir.span import Remarks, Span
+from ..ir.stack import STRIDE, deeper
+from ..ir.traverse import variables
+from ..syntax import doc
+from ..syntax.errors import Limits, ParseError
+from ..syntax.lexer import too_deep
+from . import comments, generic_read
+from .bindings import Bindings
+from .dialect import ReadRule
+from .keys import KEYS, unreadable
+from .tables import Tables
+
+T = TypeVar("T")
+
+
+class UnlessUsed(NamedTuple):
+    """What a rule for a declaration can return: `node` stays in the body only if nothing there uses `variable`."""
+
+    variable: object
+    node: object
+
+
+@dataclasses.dataclass(slots=True)
+class _Cursor:
+    stmts: Sequence[doc.Stmt]
+    next: int = 0
+
+
+class Reader(Bindings):
+    """The `r` of a read rule. `r(expr)` gives a node, and `r.block(body)` gives a tuple of nodes."""
+
+    def __init__(self, text: str, tables: Tables, filename: str, *, spans: bool, limits: Limits) -> None:
+        super().__init__(tables.reserved)
+        self.text = text
+        self.tables = tables
+        self.metadata: dict[str, Sequence[object]] = {}
+        """The entries of the text's metadata tables, by type key."""
+        self.comments: list[str] = []
+        """The comments directly above the statement being read."""
+        self.bare_expression: doc.Stmt | None = None
+        """The last statement, if the text may be just an expression."""
+        self._filename = filename
+        self._spans = spans
+        self._limits = limits
+        self._depth = 0
+        self._cursors: list[_Cursor] = []
+        self._remarks: list[str] = []
+        self._rules: dict[tuple[type, str | None], list[ReadRule]] = {}
+        self._rules_by_token = {"": self._rules}
+        self._states: dict[object, Any] = {}
+        self._alive: list[doc.Doc] = []
+        self._shares: dict[int, object] = {}
+        self._unread_shares: dict[int, doc.Doc] | None = None
+        own = [*comments.OWN_COMMENTS, *(each for dialect in tables.dialects for each in dialect.own_comments)]
+        self._own_comment = re.compile("|".join(f"(?:{each})" for each in own))
+
+    def __call__(self, expr: doc.Expr) -> Any:
+        """The node for an expression. A literal that no rule takes gives its plain value."""
+        known = self.scope.get(expr.name) if type(expr) is doc.Id else self._remembered.get(id(expr))
+        if known is not None:
+            return known
+        node = self.nested(self._dispatch, expr)
+        if self._spans:
+            self.place(node, expr)
+        return node
+
+    def each(self, exprs: Sequence[doc.Expr]) -> tuple[Any, ...]:
+        return tuple([self(expr) for expr in exprs])
+
+    def value(self, expr: doc.Expr) -> Any:
+        """A literal, or a container of literals, as its plain value, whatever rules there are for literals."""
+        return generic_read.slot(self, expr, ANYTHING)
+
+    def block(self, body: Sequence[doc.Stmt], *, token: str | None = None) -> tuple[Any, ...]:
+        """The nodes for some statements, read in a frame of their own."""
+        with self.frame(token=token):
+            return self.statements(body)
+
+    def statements(self, body: Sequence[doc.Stmt]) -> tuple[Any, ...]:
+        """The nodes for some statements, read in the current frame."""
+        self._cursors.append(_Cursor(body))
+        try:
+            return self.rest()
+        finally:
+            self._cursors.pop()
+
+    def rest(self) -> tuple[Any, ...]:
+        """The nodes for the statements after the one being read, which then count as its body."""
+        cursor = self._cursors[-1]
+        nodes: list[Any] = []
+        above: list[str] = []
+        conditional = False
+        while cursor.next < len(cursor.stmts):
+            stmt = cursor.stmts[cursor.next]
+            cursor.next += 1
+            if type(stmt) is doc.Comment or type(stmt) is doc.DocString:
+                above.append(stmt.text)
+                if type(stmt) is doc.DocString or not self._own_comment.fullmatch(stmt.text):
+                    self._remarks.append(comments.pack(stmt))
+                continue
+            self.comments, above = above, []
+            before, self._remarks = self._remarks, []
+            made = self.nested(self._dispatch, stmt)
+            made = list(made) if type(made) is list or type(made) is tuple else [made]
+            if made and type(made[0]) is UnlessUsed:
+                conditional = True
+            self._keep_remarks(stmt, made, before)
+            nodes += made
+        if conditional:
+            nodes = _without_used(nodes)
+        if self._remarks and nodes and (span := span_of(nodes[-1])):
+            remarks = span.remarks or Remarks()
+            remarks = dataclasses.replace(remarks, after=(*remarks.after, *self._remarks))
+            object.__setattr__(nodes[-1], "span", dataclasses.replace(span, remarks=remarks))
+            self._remarks = []
+        return tuple(nodes)
+
+    def remember(self, expr: doc.Expr, node: T) -> T:
+        """Reuse `node` wherever the text repeats `expr`. For constants: it must not depend on any definition."""
+        if not self._spans:
+            self._remembered[id(expr)] = node
+            self._alive.append(expr)
+        return node
+
+    def place(self, node: T, source: doc.Doc, remarks: Remarks | None = None) -> T:
+        """Give a node just made the span of `source`. The reader does so itself for what a rule returns."""
+        position = getattr(source, "position", None)
+        if position and kinds[type(node)] in (NODE, VARIABLE) and schemas[type(node)].has_span:
+            if remarks or getattr(node, "span", None) is None:
+                object.__setattr__(node, "span", Span(self._filename, *position, remarks))
+        return node
+
+    def state(self, cls: Callable[[], T]) -> T:
+        """The one instance of `cls` for this text, in which a dialect's rules can keep what they share."""
+        if cls not in self._states:
+            self._states[cls] = cls()
+        found: T = self._states[cls]
+        return found
+
+    def error(self, source: doc.Doc, message: str) -> ParseError:
+        """An error to raise, pointing at `source`."""
+        return ParseError(message, doc.position_of(source))
+
+    def use_token(self, token: str) -> None:
+        self.token = token
+        self._rules = self._rules_by_token.setdefault(token, {})
+
+    def nested(self, read: Callable[..., T], *args: Any) -> T:
+        """`read(*args)`, one level deeper."""
+        self._depth = depth = self._depth + 1
+        try:
+            if depth % STRIDE and depth <= self._limits.max_depth:
+                return read(*args)
+            if depth > self._limits.max_depth:
+                raise too_deep(self._limits, None)
+            return deeper(read, *args)
+        finally:
+            self._depth = depth - 1
+
+    def share(self, number: int, read: Callable[[], object]) -> object:
+        if number not in self._shares:
+            self._shares[number] = _BEING_READ
+            self._shares[number] = read()
+        elif self._shares[number] is _BEING_READ:
+            raise ParseError(f"ds.share({number}) contains itself")
+        return self._shares[number]
+
+    def shared(self, number: int, source: doc.Doc) -> object:
+        if self._shares.get(number, _BEING_READ) is not _BEING_READ:
+            return self._shares[number]
+        # A rule may read its parts in another order than it printed them.
+        if self._unread_shares is None:
+            self._unread_shares = dict(_shares_in(self._cursors[0].stmts))
+        if number in self._shares or number not in self._unread_shares:
+            raise self.error(source, f"no finished ds.share({number}) is there to refer to")
+        return self._dispatch(self._unread_shares[number])
+
+    def _keep_remarks(self, stmt: doc.Stmt, made: list[Any], before: list[str]) -> None:
+        beside = comments.without_marks(stmt.comment) if stmt.comment else None
+        remarks = Remarks(tuple(before), beside) if before or beside else None
+        for node in made:
+            if span_of(self.place(node, stmt, remarks)):
+                remarks = None
+        if remarks:  # nothing here can hold them, so they go to the next statement
+            self._remarks[:0] = [*before, *(["#" + beside] if beside else [])]
+
+    def _dispatch(self, source: Any) -> Any:
+        cls = type(source)
+        try:
+            key = KEYS[cls](source, self) if cls in KEYS else None
+            rules = self._rules.get((cls, key))
+            if rules is None:
+                rules = self._rules[cls, key] = self._rules_for(cls, key)
+            for rule in rules:
+                node = rule(source, self)
+                if node is not None:
+                    return node
+            return self._without_rule(source)
+        except ParseError as error:
+            if error.position is None and isinstance(source, doc.Stmt | doc.Expr):
+                error.position = doc.position_of(source)
+            raise
+        except MemoryError:
+            raise
+        except Exception as error:
+            raise self.error(source, f"cannot read this: {type(error).__name__}: {error}"[:300]) from error
+
+    def _rules_for(self, cls: type, key: str | None) -> list[ReadRule]:
+        """The engine's own forms come before the dialects' rules."""
+        own: list[ReadRule] = []
+        if key is not None and cls in _GENERIC and generic_read.owns(key, self.tables):
+            name = key
+            own = [lambda source, r: _GENERIC[cls](r, name, source)]
+        elif cls in _OWN:
+            own = [_OWN[cls]]
+        return own + self.tables.read_rules(self.token, cls, key)
+
+    def _without_rule(self, source: doc.Doc) -> Any:
+        if isinstance(source, doc.Id):
+            return FreeName(source.name)
+        if isinstance(source, doc.Literal | doc.Tuple | doc.List | doc.Dict | doc.Set):
+            return generic_read.plain(self, source, generic_read.NODES_ONLY)
+        if isinstance(source, doc.ExprStmt):
+            return [generic_read.slot(self, source.value, generic_read.NODES_ONLY)]
+        if isinstance(source, doc.Pass | doc.Import):
+            return []
+        raise self.error(source, unreadable(source, self))
+
+
+_BEING_READ = object()
+
+
+def _without_used(nodes: list[Any]) -> list[Any]:
+    used = {id(each) for each in variables([node.node if type(node) is UnlessUsed else node for node in nodes])}
+    kept = [node for node in nodes if type(node) is not UnlessUsed or id(node.variable) not in used]
+    return [node.node if type(node) is UnlessUsed else node for node in kept]
+
+
+def _shares_in(stmts: Sequence[doc.Stmt]) -> list[tuple[int, doc.Doc]]:
+    found: list[tuple[int, doc.Doc]] = []
+    for each in doc.walk(stmts):
+        match each:
+            case doc.Call(callee, [doc.Literal(int() as number), _]) | doc.With(
+                doc.Call(callee, [doc.Literal(int() as number)])
+            ) if callee.text == "ds.share":
+                found.append((number, each))
+    return found
+
+
+def _metadata_entry(expr: doc.Index, r: Reader) -> object:
+    inner = expr.value
+    if type(inner) is doc.Index and inner.value.text == "metadata" and "metadata" not in r.scope:
+        match inner.indices, expr.indices:
+            case [doc.Literal(str() as type_key)], [doc.Literal(int() as index)] if index >= 0:
+                if type_key not in r.metadata:
+                    return Unknown(type_key, index)
+                if index >= len(r.metadata[type_key]):
+                    raise r.error(expr, f"the metadata has only {len(r.metadata[type_key])} of type {type_key}")
+                return r.metadata[type_key][index]
+    return generic_read.constant(r, expr) if type(inner) is doc.Attr else None
+
+
+def _generic_assignment(r: Reader, name: str, stmt: doc.Assign) -> object:
+    """`x = toy.Var(...)` declares a free variable."""
+    schema = r.tables.constructors.get(name)
+    if schema is None or not schema.variable or stmt.value is None or stmt.annotation is not None:
+        return None
+    target = r.name_of(stmt.target)
+    if not r.take_early(target):
+        r.declare(target, r(stmt.value))
+    return []
+
+
+_GENERIC: dict[type, Callable[[Reader, str, Any], object]] = {
+    doc.Call: generic_read.call,
+    doc.With: generic_read.statement,
+    doc.Assign: _generic_assignment,
+    doc.ExprStmt: lambda r, _name, stmt: [generic_read.slot(r, stmt.value, generic_read.NODES_ONLY)],
+}
+
+_OWN: dict[type, ReadRule] = {
+    doc.Id: lambda expr, r: r.lookup(expr.name),
+    doc.Index: _metadata_entry,
+    doc.Attr: lambda expr, r: generic_read.constant(r, expr),
+    doc.Named: lambda expr, r: generic_read.named(r, expr),
+}

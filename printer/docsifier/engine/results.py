@@ -1,0 +1,60 @@
+"""What a print rule may return, and what is wrong with anything else."""
+
+from __future__ import annotations
+
+import copy
+import dataclasses
+from typing import Any, TypeAlias
+
+from ..syntax import doc
+from ..syntax.render import render
+
+Result: TypeAlias = doc.Expr | list[doc.Stmt]
+
+
+def as_result(returned: object) -> Result | None:
+    if isinstance(returned, doc.Stmt):
+        return [returned]
+    if isinstance(returned, doc.Expr):
+        return returned
+    if isinstance(returned, list | tuple) and all(isinstance(each, doc.Stmt | doc.Expr) for each in returned):
+        return [doc.ExprStmt(each) if isinstance(each, doc.Expr) else each for each in returned]
+    return None
+
+
+def flaw_in(returned: object, checked: dict[int, object] | None) -> str | None:
+    """What is wrong with a rule's result. With `checked`, the Docs known to be sound, it looks inside."""
+    result = as_result(returned)
+    if result is None:
+        return f"a {type(returned).__name__}, not a Doc"
+    if checked is None:
+        return None
+    pending: list[doc.Doc] = [result] if isinstance(result, doc.Expr) else list(result)
+    fresh: dict[int, object] = {}
+    while pending:
+        each = pending.pop()
+        if id(each) in checked or id(each) in fresh:
+            continue
+        fresh[id(each)] = each
+        try:
+            if not isinstance(each, doc.Param):  # it is rendered with its function
+                render(_stubbed(each, top=True))
+        except Exception:
+            return f"a {type(each).__name__} that holds the wrong kind of thing"
+        pending += [part for part in doc.parts(each) if isinstance(part, doc.Doc)]
+    checked |= fresh
+    return None
+
+
+def _stubbed(value: Any, *, top: bool = False) -> Any:
+    """A copy whose inner Docs are the smallest of their sort, so that rendering it tries one level only."""
+    if isinstance(value, doc.Param) or (top and isinstance(value, doc.Doc)):
+        twin = copy.copy(value)
+        for field in dataclasses.fields(twin):  # type: ignore[arg-type]
+            setattr(twin, field.name, _stubbed(getattr(twin, field.name)))
+        return twin
+    if isinstance(value, doc.Doc):
+        return doc.Id("_") if isinstance(value, doc.Expr) else doc.Pass()
+    if isinstance(value, dict):
+        return {key: _stubbed(item) for key, item in value.items()}
+    return [_stubbed(item) for item in value] if isinstance(value, list | tuple) else value

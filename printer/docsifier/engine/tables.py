@@ -1,0 +1,78 @@
+"""The rules of several dialects, merged for one run of the printer or the reader."""
+
+from __future__ import annotations
+
+import enum
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import TypeAlias
+
+from ..ir.expect import ANYTHING, Expect
+from ..ir.markers import MARKERS
+from ..ir.schema import Schema
+from .dialect import DeclareRule, Dialect, PrintRule, ReadRule
+
+Dialects: TypeAlias = Dialect | Iterable[Dialect]
+
+
+class Tables:
+    def __init__(self, dialects: Dialects) -> None:
+        self.dialects: list[Dialect] = []
+        pending = [dialects] if isinstance(dialects, Dialect) else list(dialects)
+        for dialect in pending:
+            if not isinstance(dialect, Dialect):
+                raise TypeError(f"expected a Dialect, not {dialect!r}")
+            if dialect not in self.dialects:
+                self.dialects.append(dialect)
+                pending += dialect.includes
+        self.constructors: dict[str, Schema] = {f"ds.{name}": schema for name, schema in MARKERS.items()}
+        for dialect in reversed(self.dialects):
+            self.constructors |= {schema.qualified_name: schema for schema in dialect.schemas.values()}
+        self.schemas = {schema.cls: schema for schema in self.constructors.values()}
+        self.reserved = frozenset(name for dialect in self.dialects for name in dialect.reserved)
+        self.read_classes = {cls for dialect in self.dialects for _, cls, _ in dialect.read_rules}
+
+    def print_rules(self, token: str, cls: type) -> list[PrintRule]:
+        """In the order they are tried: the current token, then the default token, then the same for base classes."""
+        return [
+            rule
+            for base in cls.__mro__
+            for each in dict.fromkeys((token, ""))
+            for dialect in self.dialects
+            for rule in dialect.print_rules.get((each, base), ())
+        ]
+
+    def read_rules(self, token: str, cls: type, key: str | None) -> list[ReadRule]:
+        return [
+            rule
+            for each_key in dict.fromkeys((key, None))
+            for each in dict.fromkeys((token, ""))
+            for dialect in self.dialects
+            for rule in dialect.read_rules.get((each, cls, each_key), ())
+        ]
+
+    def declare_rule(self, cls: type) -> DeclareRule | None:
+        rules = (dialect.declare_rules.get(base) for base in cls.__mro__ for dialect in self.dialects)
+        return next(filter(None, rules), None)
+
+    @cached_property
+    def enums(self) -> dict[str, type[enum.Enum]]:
+        """By dotted name: the enums that are registered, or named in a node's annotations."""
+        found: dict[str, type[enum.Enum]] = {}
+        for dialect in reversed(self.dialects):
+            for schema in dialect.schemas.values():
+                for field in schema.fields:
+                    found |= {f"{dialect.name}.{cls.__name__}": cls for cls in _enums_in(field.expect)}
+            found |= {f"{dialect.name}.{name}": cls for name, cls in dialect.enums.items()}
+        return {name: cls for name, cls in found.items() if name not in self.constructors}
+
+    @cached_property
+    def enum_names(self) -> dict[type, str]:
+        return {cls: name for name, cls in self.enums.items()}
+
+
+def _enums_in(expect: Expect) -> Iterator[type[enum.Enum]]:
+    if expect is not ANYTHING:
+        yield from (cls for cls in expect.classes or () if issubclass(cls, enum.Enum))
+        for inner in (expect.item, expect.key, *(expect.fixed or ())):
+            yield from _enums_in(inner)

@@ -1,0 +1,48 @@
+"""Field roles: the annotations that tell the core what a field means. Type checkers see the plain type."""
+
+from __future__ import annotations
+
+import enum
+from typing import Annotated, TypeAlias, TypeVar
+
+T = TypeVar("T")
+
+
+class Role(enum.Flag):
+    PLAIN = 0
+    DEF = enum.auto()
+    GLOBAL = enum.auto()
+    SCOPED = enum.auto()
+    EXPORT = enum.auto()
+    PATTERN = enum.auto()
+    UNORDERED = enum.auto()
+    HINT = enum.auto()
+    IGNORED = enum.auto()
+
+
+Def: TypeAlias = Annotated[T, Role.DEF]
+"""Defines the variables it holds (of a dict, the keys) for the fields after it.
+
+They last until the node's last `Scoped` field ends. If no such field follows, later siblings of the node see them.
+"""
+
+Global: TypeAlias = Annotated[T, Role.DEF | Role.GLOBAL]
+"""Defines variables that the whole program sees, before this point too."""
+
+Scoped: TypeAlias = Annotated[T, Role.SCOPED]
+"""A body. What is defined inside it ends with it."""
+
+Export: TypeAlias = Annotated[T, Role.EXPORT]
+"""Directly after a `Scoped` field: the variables of that body that stay visible to later siblings of the node."""
+
+Pattern: TypeAlias = Annotated[T, Role.PATTERN]
+"""A variable first met in here gets its value by being matched, like `n` in a shape. It is free, but no fault."""
+
+Unordered: TypeAlias = Annotated[T, Role.UNORDERED]
+"""A list or tuple whose order does not count for equality."""
+
+Hint: TypeAlias = Annotated[T, Role.HINT]
+"""Printed and read back, but does not count for equality. A variable's first hint suggests its name."""
+
+Ignored: TypeAlias = Annotated[T, Role.IGNORED]
+"""Never visited, printed or compared: caches, parent pointers, spans."""

@@ -1,0 +1,100 @@
+"""Walking and rewriting IR. Both take each distinct node once, so they are linear on DAGs and end on cycles."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
+
+from .schema import MAPPING, NODE, SEQUENCE, SET, VARIABLE, is_variable, kinds, read, schema_of, schemas
+
+T = TypeVar("T")
+
+_COMPOUND = (SEQUENCE, MAPPING, SET, NODE, VARIABLE)
+
+
+def contents(value: Any) -> list[object]:
+    """What a node or container holds directly. A dict gives each key, then its value."""
+    kind = kinds[type(value)]
+    if kind in (NODE, VARIABLE):
+        return [read(value, field.name) for field in schemas[type(value)].fields]
+    if kind == MAPPING:
+        return [part for entry in value.items() for part in entry]
+    return list(value) if kind in (SEQUENCE, SET) else []
+
+
+def walk(ir: object) -> Iterator[Any]:
+    """Every distinct node and variable, parents first and fields in order."""
+    return _walk(ir, within_variables=True)
+
+
+def _walk(ir: object, *, within_variables: bool) -> Iterator[Any]:
+    pending = [ir]
+    seen: dict[int, object] = {}
+    while pending:
+        value = pending.pop()
+        kind = kinds[type(value)]
+        if kind in _COMPOUND and id(value) not in seen:
+            seen[id(value)] = value
+            if kind in (NODE, VARIABLE):
+                yield value
+            if within_variables or kind != VARIABLE:
+                pending += reversed(contents(value))
+
+
+def variables(ir: object, *, within_variables: bool = True) -> list[Any]:
+    """The distinct variables that some IR mentions or defines, in order; by default also those in their fields."""
+    return [node for node in _walk(ir, within_variables=within_variables) if is_variable(node)]
+
+
+def defined_in(value: object) -> list[Any]:
+    """The variables that the value of a `Def` or `Export` field names: through containers, and a dict's keys."""
+    found, pending = [], [value]
+    seen: set[int] = set()
+    while pending:
+        item: Any = pending.pop()
+        kind = kinds[type(item)]
+        if kind == VARIABLE:
+            found.append(item)
+        elif kind in (SEQUENCE, SET, MAPPING) and id(item) not in seen:
+            seen.add(id(item))
+            pending += reversed(list(item))
+    return found
+
+
+def rewrite(ir: T, fn: Callable[[Any], object]) -> T:
+    """The IR with each node replaced by `fn(node)`, children first. `fn` returns the node, or None, to keep it.
+
+    Whatever does not change keeps its identity, shared nodes stay shared, and a replaced variable is replaced
+    everywhere. A node rebuilt around new children keeps its span.
+    """
+    done: dict[int, Any] = {}
+    alive: list[object] = []
+    pending: list[tuple[object, list[object] | None]] = [(ir, None)]
+    while pending:
+        value, old = pending.pop()
+        if old is not None:
+            new = [done.get(id(child), child) for child in old]
+            result = value if all(map(operator.is_, old, new)) else rebuilt(value, new)
+            if kinds[type(value)] in (NODE, VARIABLE):
+                replacement = fn(result)
+                result = result if replacement is None else replacement
+            done[id(value)] = result
+        elif kinds[type(value)] in _COMPOUND and id(value) not in done:
+            done[id(value)] = value  # until it is finished, so that a cycle stays as it is
+            old = contents(value)
+            alive.append(old)
+            pending.append((value, old))
+            pending += [(child, None) for child in reversed(old)]
+    rewritten: T = done.get(id(ir), ir)
+    return rewritten
+
+
+def rebuilt(value: Any, new: list[object]) -> object:
+    """A node or container like `value`, whose `contents` are `new`."""
+    schema = schema_of(value)
+    if schema is not None:
+        return schema.replace(value, {field.name: item for field, item in zip(schema.fields, new, strict=True)})
+    if kinds[type(value)] == MAPPING:
+        return dict(zip(new[::2], new[1::2], strict=True))
+    return next(base for base in (tuple, list, frozenset, set) if isinstance(value, base))(new)

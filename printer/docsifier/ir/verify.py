@@ -1,0 +1,108 @@
+"""Listing what is wrong with some IR."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import Literal
+
+from .markers import FreeName
+from .nodes import span_of
+from .path import Path, Step, children
+from .schema import is_node, is_variable, name_hint, schemas
+from .span import Span
+from .stack import collector_paused
+from .survey import MALFORMED, Fault, Link, Survey, describe, survey
+from .traverse import walk
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Diagnostic:
+    """One finding about a node. `kind` says what sort, in a word that programs can rely on."""
+
+    message: str
+    node: object = field(default=None, repr=False)
+    kind: str = "note"
+    severity: Literal["error", "warning", "note"] = "error"
+    span: Span | None = None
+    _place: tuple[object, Link, object] | None = field(default=None, repr=False)
+
+    @property
+    def path(self) -> Path | None:
+        """The way from the root to what is at fault, where that is known."""
+        if self._place is None:
+            return None
+        root, link, subject = self._place
+        chain = [] if subject is None else [subject]
+        while link is not None:
+            link, node = link
+            chain.append(node)
+        if not chain or chain[-1] is not root:
+            chain.append(root)  # a container is in no link
+        chain.reverse()
+        steps: list[Step] = []
+        for parent, child in pairwise(chain):
+            steps += _steps_between(parent, child)
+        return Path(tuple(steps))
+
+    def __str__(self) -> str:
+        where = self.span or self.path
+        return f"{where}: {self.message}" if where else self.message
+
+
+def _steps_between(parent: object, child: object) -> tuple[Step, ...]:
+    pending: list[tuple[tuple[Step, ...], object]] = [((), parent)]
+    seen = {id(parent)}
+    for steps, value in pending:
+        for step, inner in children(value):
+            if inner is child:
+                return (*steps, step)
+            if not is_node(inner) and id(inner) not in seen:
+                seen.add(id(inner))
+                pending.append(((*steps, step), inner))
+    return ()
+
+
+def verify(ir: object) -> list[Diagnostic]:
+    """The faults of scope and shape in some IR, then what its dialects' lints find. Empty if all is well."""
+    with collector_paused():
+        found = survey(ir)
+    ended = _definitions_by_name(found) if any(fault.kind == "undefined" for fault in found.faults) else {}
+    diagnostics = [_diagnostic(fault, ir, ended) for fault in found.faults]
+    malformed = any(fault.kind in MALFORMED for fault in found.faults)  # lints may rely on the annotations
+    if not malformed and any(schema.lints for schema in found.schemas.values()):
+        for node in walk(ir):
+            for lint in schemas[type(node)].lints:
+                for culprit, message in lint(node):
+                    diagnostics.append(Diagnostic(message, culprit, "lint", span=span_of(culprit) or span_of(node)))
+    return diagnostics
+
+
+def _diagnostic(fault: Fault, root: object, ended: dict[str, list[Span]]) -> Diagnostic:
+    span = (None if is_variable(fault.subject) else span_of(fault.subject)) or _nearest_span(fault.link)
+    message = describe(fault)
+    if type(fault.subject) is FreeName and span is not None:
+        earlier = [scope.end_line for scope in ended.get(fault.subject.name, ()) if scope.end_line < span.line]
+        if earlier:
+            message += f" here; the block that defined it ends on line {max(earlier)}"
+    node = fault.subject if fault.kind not in MALFORMED else fault.link[1] if fault.link else root
+    return Diagnostic(message, node, fault.kind, span=span, _place=(root, fault.link, fault.subject))
+
+
+def _nearest_span(link: Link) -> Span | None:
+    while link is not None:
+        link, node = link
+        if not is_variable(node) and (span := span_of(node)):
+            return span
+    return None
+
+
+def _definitions_by_name(found: Survey) -> dict[str, list[Span]]:
+    """For each name hint, the spans of the scopes that define a variable with it."""
+    scopes: dict[str, list[Span]] = {}
+    for variable, link in found.definitions.values():
+        while link is not None and not any(each.scoped for each in schemas[type(link[1])].fields):
+            link = link[0]
+        if span := _nearest_span(link):
+            scopes.setdefault(name_hint(variable), []).append(span)
+    return scopes
