@@ -4,16 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
-from .engine import Dialect, Options, parsing, printing
-from .engine.tables import Dialects
+from .dialects import default_dialect
+from .engine import Options, parsing, printing
+from .engine.tables import Dialects, listed
 from .ir.equality import equal
 from .syntax.errors import Limits, ParseError
-
-
-def _tvmscript() -> Dialect:
-    from .dialects.tvmscript import dialect
-
-    return dialect
 
 
 def script(ir: object, dialect: Dialects | None = None, **options: Any) -> str:
@@ -21,7 +16,7 @@ def script(ir: object, dialect: Dialects | None = None, **options: Any) -> str:
 
     Nodes know their dialects, so `dialect` is needed only for rules that they do not bring themselves.
     """
-    return printing.script(ir, dialect, Options().updated(**options), _tvmscript)
+    return printing.script(ir, dialect, Options().updated(**options), default_dialect)
 
 
 def show(ir: object, dialect: Dialects | None = None, **options: Any) -> None:
@@ -43,14 +38,15 @@ def parse(
 
     Every statement gets a span; with `spans=True`, every node does. `filename` appears in spans and errors.
     """
-    return parsing.parse(text, _tvmscript() if dialect is None else dialect, spans=spans, filename=filename, limits=limits)
+    return parsing.parse(
+        text, default_dialect() if dialect is None else dialect, spans=spans, filename=filename, limits=limits
+    )
 
 
 def assert_roundtrip(ir: object, dialect: Dialects | None = None) -> None:
     """Raise AssertionError unless the IR reads back equal, both from its usual text and from its generic form."""
     __tracebackhide__ = True
-    given = [] if dialect is None else [dialect] if isinstance(dialect, Dialect) else list(dialect)
-    dialects = [*given, *printing.dialects_of(ir)] or None
+    dialects = [*listed(dialect), *printing.dialects_of(ir)] or None
     for form, generic in (("text", False), ("generic form", True)):
         text = script(ir, dialects, generic=generic)
         try:

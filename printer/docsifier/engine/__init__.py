@@ -1,6 +1,7 @@
 """Dialects, and the two tables that turn IR into Docs and Docs into IR. This is all that a dialect needs."""
 
 from ..ir.roles import Def, Export, Global, Hint, Ignored, Pattern, Scoped, Unordered
+from ..ir.span import Span
 from ..syntax import doc
 from ..syntax.errors import ParseError
 from .dialect import Dialect
@@ -11,5 +12,5 @@ from .reader import Reader, UnlessUsed
 
 __all__ = [
     "Def", "Dialect", "Export", "Frame", "Global", "Hint", "IRDocsifier", "Ignored", "Options", "ParseError",
-    "Pattern", "Reader", "Scoped", "UnlessUsed", "Unordered", "doc",
+    "Pattern", "Reader", "Scoped", "Span", "UnlessUsed", "Unordered", "doc",
 ]  # fmt: skip

@@ -122,7 +122,7 @@ class Bindings:
     def symbol(self, expr: doc.Expr) -> str | None:
         """The dotted name that an expression is, with its usual prefix; None unless it is from outside the program."""
         text = expr.text
-        if text is None:
+        if text is None:  # the parser gives only names their text
             return None
         known = self._symbols.get(text)
         if known is None:

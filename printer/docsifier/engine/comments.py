@@ -9,7 +9,7 @@ from ..ir.span import Remarks, Span
 from ..syntax import doc
 
 OMITTED = "Metadata omitted. Use show_meta=True in script() method to show it."
-SEQUENCES = {tuple: "a tuple of statements", list: "a list of statements"}
+SEQUENCES: dict[type, str] = {tuple: "a tuple of statements", list: "a list of statements"}
 OWN_COMMENTS = ["fault: .*", "Metadata omitted\\..*", r"import \w+ as \w+", *SEQUENCES.values()]
 
 _MOST_FAULTS_A_LINE = 5

@@ -112,7 +112,14 @@ class Dialect:
         if declared is None:
             raise TypeError(f"{cls.__name__} is not a dataclass, named tuple or attrs class, so pass its fields")
         made = schema.Schema(
-            cls, self, declared, name=name, variable=variable, statement=statement, build=build, local_names=_callers_names()
+            cls,
+            self,
+            declared,
+            name=name,
+            variable=variable,
+            statement=statement,
+            build=build,
+            local_names=_callers_names(),
         )
         if not is_legal(made.name):
             raise ValueError(f"{made.name!r} is not a legal name for a node; pass another as name=")
@@ -123,7 +130,7 @@ class Dialect:
     def codec(
         self, cls: type[T], encode: Callable[[T], object], decode: Callable[[Any], T], *, name: str | None = None
     ) -> None:
-        """Store instances of `cls` in metadata. `encode` gives None, numbers, strings, bytes, and containers of those."""
+        """Store `cls` in metadata. `encode` gives None, numbers, strings, bytes or containers of those."""
         made = codecs.registered[cls] = codecs.Codec(name or codecs.type_key(cls), encode, decode)
         self.codecs[made.type_key] = made
         for known in [known for known in schema.kinds if issubclass(known, cls)]:

@@ -84,6 +84,9 @@ class IRDocsifier(Scopes):
         known = self._docs.get
         return [known(id(node)) or self(node) for node in nodes]
 
+    def optional(self, node: object) -> doc.Expr | None:
+        return None if node is None else self(node)
+
     def block(self, body: object, *, token: str | None = None) -> list[doc.Stmt]:
         """The statements for a list of nodes, or for one node, in a frame of their own."""
         with Frame(self, body, token) as frame:
@@ -132,8 +135,8 @@ class IRDocsifier(Scopes):
 
     def remember(self, node: object, expr: doc.Expr) -> doc.Expr:
         """Reuse `expr` wherever `node` appears again. For constants: it must not depend on names or frames."""
-        if type(expr) is doc.Call and expr.text is None:
-            expr.text = render_expression(expr)
+        if isinstance(expr, doc.Call | doc.Literal) and (text := render_expression(expr))[0] != "-":
+            expr.text = text
         self._docs[id(node)] = expr
         self._alive.append(node)
         return expr
@@ -271,7 +274,13 @@ class IRDocsifier(Scopes):
     def _try(self, rule: PrintRule, node: object, as_statement: bool) -> Result | None:
         assert self._journal is not None
         journal, frame = self._journal, self.frames[-1]
-        mark, stmts, notes, visits, frames = len(journal), len(frame.stmts), len(self.notes), self._visits, len(self.frames)
+        mark, stmts, notes, visits, frames = (
+            len(journal),
+            len(frame.stmts),
+            len(self.notes),
+            self._visits,
+            len(self.frames),
+        )
         problem = None
         try:
             returned = rule(node, self)

@@ -53,3 +53,4 @@ class Frame:
             scopes.forget(obj)
         for callback in self.callbacks or ():
             callback()
+        del self.scope  # a reference to itself would keep its statements until the collector ran

@@ -8,8 +8,22 @@ from typing import TYPE_CHECKING, Any
 from ..ir.equality import Digester, enum_fields, identical
 from ..ir.expect import ANYTHING, Expect
 from ..ir.markers import FreeName, Missing, Record, Stored, Unknown
-from ..ir.schema import ABSENT, ENUM, MAPPING, NODE, SCALAR, SEQUENCE, SET, VARIABLE
-from ..ir.schema import Field, Schema, fits, kinds, read, schemas
+from ..ir.schema import (
+    ABSENT,
+    ENUM,
+    MAPPING,
+    NODE,
+    SCALAR,
+    SEQUENCE,
+    SET,
+    VARIABLE,
+    Field,
+    Schema,
+    fits,
+    kinds,
+    read,
+    schemas,
+)
 from ..ir.stack import deeper
 from ..ir.traverse import defined_in
 from ..syntax import doc
@@ -118,7 +132,7 @@ def node(d: IRDocsifier, item: object, as_statement: bool) -> Result:
     call = _arranged(d, callee, schema, printed)
     if len(bodies) > 1:
         return [doc.With(call, [doc.With(_core(d, "field", doc.Literal(name)), body) for name, body in bodies.items()])]
-    return [doc.With(call, *bodies.values())] if bodies else call
+    return [doc.With(call, body) for body in bodies.values()] or call
 
 
 def _arranged(d: IRDocsifier, callee: doc.Expr, schema: Schema, printed: dict[str, doc.Expr]) -> doc.Call:
@@ -126,7 +140,13 @@ def _arranged(d: IRDocsifier, callee: doc.Expr, schema: Schema, printed: dict[st
     names = [field.name for field in schema.fields]
     leading = list(printed) == names[: len(printed)]
     if (leading and len(printed) <= _MOST_POSITIONAL) or not all(map(is_legal, printed)):
-        return doc.Call(callee, [printed.get(each.name) or slot(d, each.default, each.expect) for each in schema.fields[: _needed(names, printed)]])
+        return doc.Call(
+            callee,
+            [
+                printed.get(each.name) or slot(d, each.default, each.expect)
+                for each in schema.fields[: _needed(names, printed)]
+            ],
+        )
     return doc.Call(callee, [], printed)
 
 
@@ -199,10 +219,7 @@ def slot(d: IRDocsifier, item: Any, expect: Expect, defines: bool = False) -> do
         return d.define(item) if d.is_defined(item) else doc.Named(d.define(item), made)
     if kind not in (SCALAR, SEQUENCE, MAPPING, SET):
         return _as_node(d, d(item), expect)
-    if kind == SCALAR:
-        plain = d(item)
-    else:
-        plain = d.within(item, lambda: _container(d, item, expect, defines))
+    plain = d(item) if kind == SCALAR else d.within(item, lambda: _container(d, item, expect, defines))
     return _core(d, "raw", plain) if reads_as_plain(plain, expect, d.tables) is False else plain
 
 
@@ -228,7 +245,11 @@ def as_statement(d: IRDocsifier, item: object, printed: doc.Expr) -> doc.Expr:
     if kinds[type(item)] not in (NODE, VARIABLE):
         return _core(d, "raw", printed) if reads_as_plain(printed, NODES_ONLY, d.tables) is False else printed
     wrapped_by_dialect = doc.ExprStmt in d.tables.read_classes and item is not d.program
-    return _core(d, "node", printed) if wrapped_by_dialect and not d.is_generic(printed) and not schemas[type(item)].statement else printed
+    return (
+        _core(d, "node", printed)
+        if wrapped_by_dialect and not d.is_generic(printed) and not schemas[type(item)].statement
+        else printed
+    )
 
 
 def is_leaf(item: Any) -> bool:

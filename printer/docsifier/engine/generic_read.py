@@ -71,7 +71,9 @@ def call(r: Reader, name: str, expr: doc.Call) -> Any:
 
 def owns(name: str, tables: Tables) -> bool:
     """Whether calling this dotted name is part of the generic form."""
-    return name in tables.constructors or name in _WITH_EXPECT or name in ("ds.node", "ds.shared") or name in tables.enums
+    return (
+        name in tables.constructors or name in _WITH_EXPECT or name in ("ds.node", "ds.shared") or name in tables.enums
+    )
 
 
 def constant(r: Reader, expr: doc.Expr) -> Any:
@@ -128,7 +130,9 @@ def construct(r: Reader, schema: Schema, expr: doc.Call, block: doc.With | None)
 def _arguments(r: Reader, schema: Schema, expr: doc.Call) -> dict[str, doc.Expr]:
     names = [field.name for field in schema.fields]
     if len(expr.args) > len(names):
-        raise r.error(expr.args[len(names)], f"{schema.qualified_name} has only these fields: {', '.join(names) or 'none'}")
+        raise r.error(
+            expr.args[len(names)], f"{schema.qualified_name} has only these fields: {', '.join(names) or 'none'}"
+        )
     given = dict(zip(names, expr.args, strict=False))
     for name, value in expr.keywords.items():
         if name in given:

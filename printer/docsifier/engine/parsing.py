@@ -8,7 +8,7 @@ from typing import Any
 
 from ..ir.stack import OutOfThreadsError, collector_paused, deeper
 from ..syntax import doc
-from ..syntax.errors import Limits, ParseError
+from ..syntax.errors import LimitError, Limits, ParseError
 from ..syntax.parse import normalise_line_ends, parse_script
 from . import comments, metadata
 from .keys import called
@@ -24,16 +24,15 @@ def parse(
     if not isinstance(text, str):
         raise TypeError(f"parse() takes text, not {type(text).__name__}")
     tables, limits = Tables(dialect), limits or Limits()
-    utf8_escapes = any(each.utf8_escapes for each in tables.dialects)
 
     def attempt(precise: bool) -> Any:
-        stmts = parse_script(text, precise=precise, utf8_escapes=utf8_escapes, limits=limits)
+        stmts = parse_script(text, precise=precise, utf8_escapes=tables.utf8_escapes, limits=limits)
         try:
             return _read(stmts, Reader(text, tables, filename, spans=spans, limits=limits))
         except OutOfThreadsError as error:
             raise ParseError(str(error)) from None
         except ParseError as error:
-            if precise or "max_depth" in error.message:
+            if precise or isinstance(error, LimitError):
                 raise
         return attempt(True)  # fails again, now knowing where each expression is
 

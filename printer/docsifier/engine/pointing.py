@@ -142,7 +142,10 @@ def _places(start: object, printed: set[int], steps: tuple[Step, ...]) -> Iterat
         on_the_way = 0 <= progress < len(steps)
         if on_the_way or (id(value) not in printed and id(value) not in seen and not is_variable(value)):
             seen.add(id(value))
-            inner = [(progress + 1 if on_the_way and _same(step, steps[progress], value) else -1, child) for step, child in children(value)]
+            inner = [
+                (progress + 1 if on_the_way and _same(step, steps[progress], value) else -1, child)
+                for step, child in children(value)
+            ]
             pending += reversed(inner)
 
 

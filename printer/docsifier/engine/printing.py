@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from ..ir.glance import survey
 from ..ir.schema import NODE, kinds, schemas
 from ..ir.stack import collector_paused, deeper
-from ..ir.survey import MALFORMED, Survey, describe, survey
+from ..ir.survey import MALFORMED, Survey, describe
 from ..syntax import doc
 from ..syntax.render import render
 from . import comments
@@ -16,7 +17,7 @@ from .docsifier import IRDocsifier
 from .options import Options
 from .plan import Plan, StartAgain
 from .pointing import PointingDocsifier, wants_pointing
-from .tables import Dialects, Tables
+from .tables import Dialects, Tables, listed
 
 _DEEPEST_QUICK = 120  # the levels that fit on one stack
 
@@ -33,54 +34,60 @@ def dialects_in(found: Survey) -> list[Dialect]:
 
 def dialects_of(ir: object) -> list[Dialect]:
     with collector_paused():
-        return dialects_in(survey(ir))
+        return dialects_in(deeper(survey, ir))
 
 
 def script(ir: object, dialect: Dialects | None, options: Options, default: Callable[[], Dialect] | None = None) -> str:
     """`default` gives the dialect that will read the text if the IR has none of its own."""
     with collector_paused():
-        found = survey(ir)
-        if options.strict:
-            for fault in found.faults:
-                if fault.kind in MALFORMED:
-                    raise MalformedError(describe(fault))
-        given = [] if dialect is None else [dialect] if isinstance(dialect, Dialect) else list(dialect)
-        tables = Tables([*given, *dialects_in(found)] or ([default()] if default else []))
-        return deeper(_print, ir, tables, options, found)
+        return deeper(_print, ir, dialect, options, default)
 
 
-def _print(ir: object, tables: Tables, options: Options, found: Survey) -> str:
+def _print(ir: object, dialect: Dialects | None, options: Options, default: Callable[[], Dialect] | None) -> str:
+    found = survey(ir)
+    for fault in found.faults if options.strict else ():
+        if fault.kind in MALFORMED:
+            raise MalformedError(describe(fault))
+    tables = Tables([*listed(dialect), *dialects_in(found)] or ([default()] if default else []))
     pointing = wants_pointing(options)
     plan = Plan(careful=pointing or bool(found.faults) or found.blown_up or found.depth > _DEEPEST_QUICK)
     while True:
         d = (PointingDocsifier if pointing else IRDocsifier)(ir, tables, options, found, plan)
         try:
-            stmts = _attempt(d)
-        except StartAgain:
-            plan.careful = True
-            continue
-        except Exception:
-            if plan.careful:
-                raise
-            plan.careful = True
-            continue
-        if _learn(d, plan):
-            continue
-        underline = d.point(stmts) if isinstance(d, PointingDocsifier) else []
-        try:
-            return render(
-                stmts,
-                indent_spaces=options.indent_spaces,
-                width=options.width,
-                black_format=options.black_format,
-                underline=underline,
-                print_line_numbers=options.print_line_numbers,
-                num_context_lines=options.num_context_lines,
-            )
-        except Exception:
-            if plan.check_docs:
-                raise
-            plan.careful = plan.check_docs = True
+            text = _text(d, plan)
+        finally:
+            vars(d).clear()  # its frames refer back to it, so all that it holds would wait for the collector
+        if text is not None:
+            return text
+
+
+def _text(d: IRDocsifier, plan: Plan) -> str | None:
+    """None if the plan has changed, and another attempt is needed."""
+    try:
+        stmts = _attempt(d)
+    except (StartAgain, Exception):
+        if plan.careful:
+            raise
+        plan.careful = True
+        return None
+    if _learn(d, plan):
+        return None
+    underline = d.point(stmts) if isinstance(d, PointingDocsifier) else []
+    try:
+        return render(
+            stmts,
+            indent_spaces=d.options.indent_spaces,
+            width=d.options.width,
+            black_format=d.options.black_format,
+            underline=underline,
+            print_line_numbers=d.options.print_line_numbers,
+            num_context_lines=d.options.num_context_lines,
+        )
+    except Exception:
+        if plan.check_docs:
+            raise
+        plan.careful = plan.check_docs = True
+        return None
 
 
 def _learn(d: IRDocsifier, plan: Plan) -> bool:
@@ -118,7 +125,11 @@ def _attempt(d: IRDocsifier) -> list[doc.Stmt]:
 
 
 def _is_body(ir: Any) -> bool:
-    return type(ir) in (list, tuple) and bool(ir) and all(kinds[type(n)] == NODE and schemas[type(n)].structural for n in ir)
+    return (
+        type(ir) in (list, tuple)
+        and bool(ir)
+        and all(kinds[type(n)] == NODE and schemas[type(n)].structural for n in ir)
+    )
 
 
 def _reads_as_tuple(stmts: list[doc.Stmt]) -> bool:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import dataclasses
-import re
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
@@ -64,8 +63,6 @@ class Reader(Bindings):
         self._alive: list[doc.Doc] = []
         self._shares: dict[int, object] = {}
         self._unread_shares: dict[int, doc.Doc] | None = None
-        own = [*comments.OWN_COMMENTS, *(each for dialect in tables.dialects for each in dialect.own_comments)]
-        self._own_comment = re.compile("|".join(f"(?:{each})" for each in own))
 
     def __call__(self, expr: doc.Expr) -> Any:
         """The node for an expression. A literal that no rule takes gives its plain value."""
@@ -79,6 +76,9 @@ class Reader(Bindings):
 
     def each(self, exprs: Sequence[doc.Expr]) -> tuple[Any, ...]:
         return tuple([self(expr) for expr in exprs])
+
+    def optional(self, expr: doc.Expr | None) -> Any:
+        return None if expr is None else self(expr)
 
     def value(self, expr: doc.Expr) -> Any:
         """A literal, or a container of literals, as its plain value, whatever rules there are for literals."""
@@ -108,7 +108,7 @@ class Reader(Bindings):
             cursor.next += 1
             if type(stmt) is doc.Comment or type(stmt) is doc.DocString:
                 above.append(stmt.text)
-                if type(stmt) is doc.DocString or not self._own_comment.fullmatch(stmt.text):
+                if type(stmt) is doc.DocString or not self.tables.own_comment.fullmatch(stmt.text):
                     self._remarks.append(comments.pack(stmt))
                 continue
             self.comments, above = above, []
@@ -137,10 +137,10 @@ class Reader(Bindings):
 
     def place(self, node: T, source: doc.Doc, remarks: Remarks | None = None) -> T:
         """Give a node just made the span of `source`. The reader does so itself for what a rule returns."""
-        position = getattr(source, "position", None)
-        if position and kinds[type(node)] in (NODE, VARIABLE) and schemas[type(node)].has_span:
-            if remarks or getattr(node, "span", None) is None:
-                object.__setattr__(node, "span", Span(self._filename, *position, remarks))
+        position = doc.position_of(source)
+        spanned = kinds[type(node)] in (NODE, VARIABLE) and schemas[type(node)].has_span
+        if position and spanned and (remarks or getattr(node, "span", None) is None):
+            object.__setattr__(node, "span", Span(self._filename, *position, remarks))
         return node
 
     def state(self, cls: Callable[[], T]) -> T:

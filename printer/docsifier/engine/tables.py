@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import enum
+import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import TypeAlias
@@ -10,15 +11,20 @@ from typing import TypeAlias
 from ..ir.expect import ANYTHING, Expect
 from ..ir.markers import MARKERS
 from ..ir.schema import Schema
+from .comments import OWN_COMMENTS
 from .dialect import DeclareRule, Dialect, PrintRule, ReadRule
 
 Dialects: TypeAlias = Dialect | Iterable[Dialect]
 
 
+def listed(dialects: Dialects | None) -> list[Dialect]:
+    return [] if dialects is None else [dialects] if isinstance(dialects, Dialect) else list(dialects)
+
+
 class Tables:
     def __init__(self, dialects: Dialects) -> None:
         self.dialects: list[Dialect] = []
-        pending = [dialects] if isinstance(dialects, Dialect) else list(dialects)
+        pending = listed(dialects)
         for dialect in pending:
             if not isinstance(dialect, Dialect):
                 raise TypeError(f"expected a Dialect, not {dialect!r}")
@@ -30,6 +36,7 @@ class Tables:
             self.constructors |= {schema.qualified_name: schema for schema in dialect.schemas.values()}
         self.schemas = {schema.cls: schema for schema in self.constructors.values()}
         self.reserved = frozenset(name for dialect in self.dialects for name in dialect.reserved)
+        self.utf8_escapes = any(dialect.utf8_escapes for dialect in self.dialects)
         self.read_classes = {cls for dialect in self.dialects for _, cls, _ in dialect.read_rules}
 
     def print_rules(self, token: str, cls: type) -> list[PrintRule]:
@@ -54,6 +61,12 @@ class Tables:
     def declare_rule(self, cls: type) -> DeclareRule | None:
         rules = (dialect.declare_rules.get(base) for base in cls.__mro__ for dialect in self.dialects)
         return next(filter(None, rules), None)
+
+    @cached_property
+    def own_comment(self) -> re.Pattern[str]:
+        """Matches the comments that printing adds, as opposed to the user's."""
+        own = [*OWN_COMMENTS, *(each for dialect in self.dialects for each in dialect.own_comments)]
+        return re.compile("|".join(f"(?:{each})" for each in own))
 
     @cached_property
     def enums(self) -> dict[str, type[enum.Enum]]:

@@ -15,8 +15,21 @@ from typing import Any
 
 from . import codecs
 from .markers import Cycle, Digest, Missing, Record, Stored
-from .schema import ABSENT, ENUM, MAPPING, NODE, SCALAR, SEQUENCE, SET, VARIABLE
-from .schema import kinds, name_hint, read, schema_of, schemas
+from .schema import (
+    ABSENT,
+    ENUM,
+    MAPPING,
+    NODE,
+    SCALAR,
+    SEQUENCE,
+    SET,
+    VARIABLE,
+    kinds,
+    name_hint,
+    read,
+    schema_of,
+    schemas,
+)
 from .stack import STRIDE, collector_paused, deeper
 
 _SIZE = 20
@@ -80,7 +93,7 @@ class Digester:
         """The items of a set, in an order that is the same in every process."""
         items = list(items)
         if all(type(item) is int for item in items) or all(type(item) is str for item in items):
-            return sorted(items)  # type: ignore[type-var]
+            return sorted(items)
         return self._by_shape(items)
 
     def _by_shape(self, items: list[object]) -> list[object]:

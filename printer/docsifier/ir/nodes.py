@@ -5,14 +5,15 @@ from __future__ import annotations
 import dataclasses
 import inspect
 from collections.abc import Mapping
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
-from .roles import Ignored
+from .roles import Role
 from .schema import ABSENT, Namespace, Schema, declared_fields, is_variable, name_hint, read, register, schema_of
 from .span import Span
 
 T = TypeVar("T")
 
+_SPAN = Annotated[Span | None, Role.IGNORED]
 _LONGEST_REPR = 160
 _REPR_DEPTH = 3
 _REPR_ITEMS = 4
@@ -23,14 +24,14 @@ def node_class(
 ) -> Schema:
     annotations = inspect.get_annotations(cls)
     if "span" not in annotations and "span" not in getattr(cls, "__dataclass_fields__", ()):
-        cls.__annotations__ = {**annotations, "span": Ignored[Span | None]}
+        cls.__annotations__ = {**annotations, "span": _SPAN}
         cls.span = dataclasses.field(default=None, kw_only=True)  # type: ignore[attr-defined]
     own = set(vars(cls))
     if cls.__doc__ is None:
         cls.__doc__ = f"A node of the {dialect.name} dialect."  # dataclass would make one, slowly
     made: Any = dataclasses.dataclass(frozen=True, slots=True, eq=False, repr=False)(cls)
-    methods = {"__repr__": short_repr}
-    methods |= {"__eq__": object.__eq__, "__hash__": object.__hash__} if variable else {"__eq__": _eq, "__hash__": _hash}  # type: ignore[dict-item]
+    eq, hashed = (object.__eq__, object.__hash__) if variable else (_eq, _hash)
+    methods = {"__repr__": short_repr, "__eq__": eq, "__hash__": hashed}
     for name, method in methods.items():
         if name not in own:
             setattr(made, name, method)
@@ -44,7 +45,7 @@ def node_class(
 def _eq(node: object, other: object) -> bool:
     from .equality import identical
 
-    return identical(node, other) if type(node) is type(other) else NotImplemented  # type: ignore[no-any-return]
+    return identical(node, other) if type(node) is type(other) else NotImplemented
 
 
 def _hash(node: object) -> int:

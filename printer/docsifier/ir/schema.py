@@ -151,7 +151,7 @@ class Schema:
         try:
             node = self.cls(**arguments)
         except TypeError:
-            node = self.cls.__new__(self.cls)  # type: ignore[call-overload]
+            node = self.cls.__new__(self.cls)
         for name, value in values.items():  # a constructor may convert its arguments, or not take them all
             if read(node, name) is not value:
                 object.__setattr__(node, name, value)
@@ -283,9 +283,9 @@ def is_variable(value: object) -> bool:
 
 def name_hint(variable: object) -> str:
     """The name that a variable would like to have."""
-    schema = schema_of(variable)
+    schema = schemas.get(type(variable))
     hint = read(variable, schema.hint_field) if schema and schema.hint_field else None
-    return str.__str__(hint) if isinstance(hint, str) else "v"
+    return hint if type(hint) is str else str.__str__(hint) if isinstance(hint, str) else "v"
 
 
 def takes_nodes(expect: Expect) -> bool:

@@ -11,8 +11,22 @@ from typing import Any, TypeAlias
 
 from .expect import ANYTHING, Expect
 from .markers import Cycle, FreeName, Missing
-from .schema import ABSENT, MAPPING, NODE, SCALAR, SEQUENCE, SET, VARIABLE
-from .schema import Field, Namespace, Schema, fits, kinds, name_hint, read, schemas
+from .schema import (
+    ABSENT,
+    MAPPING,
+    NODE,
+    SEQUENCE,
+    SET,
+    VARIABLE,
+    Field,
+    Namespace,
+    Schema,
+    fits,
+    kinds,
+    name_hint,
+    read,
+    schemas,
+)
 from .stack import STRIDE, deeper
 from .traverse import contents, defined_in
 
@@ -54,7 +68,7 @@ class _BlownUp(Exception):
 
 
 class Survey:
-    """Use `survey` to get one."""
+    """Use `glance.survey` to get one."""
 
     def __init__(self, *, unfold: bool, detached: Collection[int]) -> None:
         self.faults: list[Fault] = []
@@ -91,7 +105,9 @@ class Survey:
                 self._report("free", "is free: nothing defines it", stray.link, stray.variable)
         return self
 
-    def _value(self, value: Any, expect: Expect, field: Field | None, link: Link, depth: int, define: bool = False) -> None:
+    def _value(
+        self, value: Any, expect: Expect, field: Field | None, link: Link, depth: int, define: bool = False
+    ) -> None:
         cls = type(value)
         if value is ABSENT or cls is Missing:
             self._malformed("missing", "is missing", field, link, None)
@@ -145,26 +161,11 @@ class Survey:
         schema = self.schemas.get(type(node)) or self.schemas.setdefault(type(node), schemas[type(node)])
         link, settled, faults, start = (parent, node), self._settled, len(self.faults), self._clock
         for field in schema.fields:
-            try:
-                value = getattr(node, field.name)
-            except Exception:
-                value = ABSENT
+            value = read(node, field.name)
             if not field.plain:
                 self._role_field(value, field, link, depth)
-                continue
-            cls, expect = type(value), field.expect
-            if cls in expect.allowed:
-                # The common cases, without a call: a settled or scalar value, or a tuple of settled ones.
-                if id(value) in settled or kinds[cls] == SCALAR:
-                    continue
-                if cls is tuple and expect.fixed is None and len(value) < 16:
-                    allowed = expect.item.allowed
-                    for item in value:
-                        if id(item) not in settled or type(item) not in allowed:
-                            break
-                    else:
-                        continue
-            self._value(value, expect, field, link, depth)
+            else:
+                self._value(value, field.expect, field, link, depth)
         if len(self.faults) == faults and schema.flat and type(node) is not FreeName:
             settled.add(id(node))
         if schema.checks and not any(fault.link is link and fault.kind in MALFORMED for fault in self.faults[faults:]):
@@ -180,7 +181,9 @@ class Survey:
                 self._value(item, expect.item, field, link, depth)
         elif expect.fixed is not None:
             if len(value) != len(expect.fixed):
-                self._malformed("length", f"should have {len(expect.fixed)} items, not {len(value)}", field, link, value)
+                self._malformed(
+                    "length", f"should have {len(expect.fixed)} items, not {len(value)}", field, link, value
+                )
             for position, item in enumerate(value):
                 self._value(item, expect.at(position), field, link, depth, define)
         else:
@@ -299,7 +302,7 @@ class Survey:
         return schemas[type(link[1])].dialect if link else None
 
 
-def survey(ir: object) -> Survey:
+def thorough_survey(ir: object) -> Survey:
     result = _attempt(ir, ())
     troubled = {id(fault.subject) for fault in result.faults if fault.kind == "redefined"}
     troubled |= result.strays.keys() & result.definitions.keys()

@@ -6,13 +6,14 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Literal
 
+from .glance import survey
 from .markers import FreeName
 from .nodes import span_of
 from .path import Path, Step, children
 from .schema import is_node, is_variable, name_hint, schemas
 from .span import Span
-from .stack import collector_paused
-from .survey import MALFORMED, Fault, Link, Survey, describe, survey
+from .stack import collector_paused, deeper
+from .survey import MALFORMED, Fault, Link, Survey, describe
 from .traverse import walk
 
 
@@ -66,7 +67,7 @@ def _steps_between(parent: object, child: object) -> tuple[Step, ...]:
 def verify(ir: object) -> list[Diagnostic]:
     """The faults of scope and shape in some IR, then what its dialects' lints find. Empty if all is well."""
     with collector_paused():
-        found = survey(ir)
+        found = deeper(survey, ir)
     ended = _definitions_by_name(found) if any(fault.kind == "undefined" for fault in found.faults) else {}
     diagnostics = [_diagnostic(fault, ir, ended) for fault in found.faults]
     malformed = any(fault.kind in MALFORMED for fault in found.faults)  # lints may rely on the annotations

@@ -62,6 +62,7 @@ class Literal(Expr):
     value: object
     long: bool = field(default=False, repr=False)
     grouped: bool = field(default=False, repr=False, init=False)  # in parentheses, so `-(1)` is not the number -1
+    text: str | None = field(default=None, repr=False, init=False)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Literal) or type(self.value) is not type(other.value):

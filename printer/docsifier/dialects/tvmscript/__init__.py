@@ -7,7 +7,20 @@ from .base import Expr, Stmt, Var, dialect
 from .calls import Call, call
 from .constants import Graph, TableEntry, Tensor, Text
 from .declarations import Unused
-from .expressions import Attribute, BinaryOp, Cast, Conditional, Dict, Lambda, LetExpr, List, Set, Starred, Tuple, UnaryOp
+from .expressions import (
+    Attribute,
+    BinaryOp,
+    Cast,
+    Conditional,
+    Dict,
+    Lambda,
+    LetExpr,
+    List,
+    Set,
+    Starred,
+    Tuple,
+    UnaryOp,
+)
 from .functions import BaseFunc, LocalFunction, Member, OtherFunc
 from .module import GlobalValue, Module
 from .relax.blocks import Branch, Dataflow

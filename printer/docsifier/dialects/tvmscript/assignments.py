@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from ...engine import Def, IRDocsifier, Reader, doc
-from .atoms import Symbol, symbol_name
+from .atoms import ModuleRef, Symbol, symbol_name
 from .base import MODULE, RELAX, Expr, Printing, Reading, Stmt, Var, dialect
-from .atoms import ModuleRef
-from .declarations import read_declaration, looks_declared, type_declared_by
+from .declarations import read_declaration, several_declarations, type_declared_by
 from .expressions import Attribute
 from .relax.types import is_relax_type
 from .tir.blocks import axis_from
@@ -72,7 +71,7 @@ def print_binding(node: Binding, d: IRDocsifier) -> doc.Stmt | None:
             return None
     elif _is_let_annotation(annotation) or _annotation_means_let(d.state(Printing).spelling.classic, d.token):
         return None
-    printed = None if value is None else d(value)
+    printed = d.optional(value)
     if not isinstance(target, Var):
         return None if opens_scope(value) or axis_from(value) else doc.Assign(define_target(target, d), printed)
     name, annotated = define_annotated(target, d)
@@ -120,19 +119,9 @@ def read_assignment(stmt: doc.Assign, r: Reader) -> object:
     assert stmt.value is not None
     if isinstance(target, doc.Id):
         return _read_named(target, r(stmt.value), r)
-    if several := _several_declarations(stmt, r):
+    if several := several_declarations(stmt, r):
         return [node for each in several for node in read_declaration(each, r) or r.statements([each])]
     return Binding(r(stmt.value), read_target(target, r))
-
-
-def _several_declarations(stmt: doc.Assign, r: Reader) -> list[doc.Assign]:
-    """`m, n = T.int64(), T.int64()`, as one statement each."""
-    if not (isinstance(stmt.target, doc.Tuple) and isinstance(stmt.value, doc.Tuple)):
-        return []
-    if len(stmt.target.items) != len(stmt.value.items):
-        return []
-    parts = [doc.Assign(target, value) for target, value in zip(stmt.target.items, stmt.value.items, strict=True)]
-    return parts if all(looks_declared(part, r) for part in parts) else []
 
 
 def _read_annotated(stmt: doc.Assign, annotation: doc.Expr, r: Reader) -> Stmt:

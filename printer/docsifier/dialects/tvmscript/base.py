@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import TypeAlias
+from typing import TypeAlias, dataclass_transform
 
-from ...engine import Dialect, Hint
+from ...engine import Dialect, Hint, Ignored, Span
 from ...syntax import doc
 from .spellings import DEFAULT, Spelling
 
@@ -20,14 +20,25 @@ dialect.modules |= {"ir": "I", "tirx": "T", "tir": "T", "relax": "R", "language"
 dialect.utf8_escapes = True
 
 
+@dataclass_transform(frozen_default=True, field_specifiers=(field,))
+class _Node:
+    """Tells type checkers, with no plugin, that its subclasses are dataclasses."""
+
+    __slots__ = ()
+
+
 @dialect.node
-class Expr:
+class Expr(_Node):
     """A value or a type."""
+
+    span: Ignored[Span | None] = field(default=None, kw_only=True)
 
 
 @dialect.node(statement=True)
-class Stmt:
+class Stmt(_Node):
     """A statement. A body is a flat tuple of them."""
+
+    span: Ignored[Span | None] = field(default=None, kw_only=True)
 
 
 @dialect.node

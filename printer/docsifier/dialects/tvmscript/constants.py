@@ -81,7 +81,9 @@ def tensor_tree(node: Tensor, release: str) -> Tree | None:
     values = {"type": "ffi.Array", "data": [_object("ir.IntImm", ty=int64, value=size) for size in sizes]}
     rank = len(node.shape)
     shape = _object("relax.expr.ShapeExpr", ty=_object("relax.ShapeType", values=values, ndim=rank), values=values)
-    kind = _object("relax.TensorType", shape=shape, dtype=_object("ir.PrimType", dtype=node.dtype), vdevice=_NONE, ndim=rank)
+    kind = _object(
+        "relax.TensorType", shape=shape, dtype=_object("ir.PrimType", dtype=node.dtype), vdevice=_NONE, ndim=rank
+    )
     data = {"type": "ffi.Tensor", "data": base64.b64encode(blob).decode()}
     return _object(TENSOR_KEYS[release], ty=kind, **{"data" if release == "0.26" else "value": data})
 

@@ -5,6 +5,8 @@ They are not part of the IR. The printer puts them back where the uses of each v
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from ...engine import Frame, Hint, IRDocsifier, Reader, UnlessUsed, doc
 from ...ir.equality import identical
 from .atoms import Symbol, dtype_of, symbol_name
@@ -61,7 +63,7 @@ def print_unused(node: Unused, d: IRDocsifier) -> doc.Stmt | None:
     return stmt
 
 
-def looks_declared(stmt: doc.Assign, r: Reader) -> bool:
+def _looks_declared(stmt: doc.Assign, r: Reader) -> bool:
     """Whether a statement may be a declaration, judged without reading it."""
     if stmt.value is None:
         callee = stmt.annotation.callee if isinstance(stmt.annotation, doc.Call) else stmt.annotation
@@ -72,25 +74,48 @@ def looks_declared(stmt: doc.Assign, r: Reader) -> bool:
     return name in ("T.Buffer", "T.handle") or (not stmt.value.args and _makes_variable(name))
 
 
-def declared_variable(stmt: doc.Assign, r: Reader) -> Var | None:
+def several_declarations(stmt: doc.Assign, r: Reader) -> list[doc.Assign]:
+    """`m, n = T.int64(), T.int64()` as one statement each; nothing for any other statement."""
+    if not (isinstance(stmt.target, doc.Tuple) and isinstance(stmt.value, doc.Tuple)):
+        return []
+    if len(stmt.target.items) != len(stmt.value.items):
+        return []
+    parts = [doc.Assign(target, value) for target, value in zip(stmt.target.items, stmt.value.items, strict=True)]
+    return parts if all(_looks_declared(part, r) for part in parts) else []
+
+
+def declared_in(body: Sequence[doc.Stmt], name: str, r: Reader) -> Var | None:
+    """A new variable for `name`, if the first of these statements to assign it is a declaration."""
+    for stmt in body:
+        for each in several_declarations(stmt, r) or [stmt] if isinstance(stmt, doc.Assign) else ():
+            if each.target.text == name:
+                return _declared_variable(each, r)
+    return None
+
+
+def _declared_variable(stmt: doc.Assign, r: Reader) -> Var | None:
     """The new variable that a statement declares, if it is a declaration."""
     if not isinstance(stmt.target, doc.Id):
         return None
     if isinstance(stmt.value, doc.Call) and r.symbol(stmt.value.callee) == f"{dialect.name}.Var":
         generic: Var = r(stmt.value)
         return generic
-    if not looks_declared(stmt, r):
+    if not _looks_declared(stmt, r):
         return None
-    annotation = r(stmt.annotation) if stmt.annotation else type_declared_by(stmt.value and r(stmt.value))
-    return annotation and r.place(Var(stmt.target.name, annotation), stmt.target)
+    annotation = r(stmt.annotation) if stmt.annotation else type_declared_by(r.optional(stmt.value))
+    return None if annotation is None else r.place(Var(stmt.target.name, annotation), stmt.target)
 
 
 def read_declaration(stmt: doc.Assign, r: Reader) -> list[object] | None:
-    var = declared_variable(stmt, r)
+    var = _declared_variable(stmt, r)
     if var is None or var.type is None:
         return None
     known = r.scope.get(var.name)
-    if isinstance(known, Var) and (r.is_declared(known) or type(var.type) is Symbol) and identical(known.type, var.type):
+    if (
+        isinstance(known, Var)
+        and (r.is_declared(known) or type(var.type) is Symbol)
+        and identical(known.type, var.type)
+    ):
         return []  # the signature, or an enclosing function, has introduced it already
     return [UnlessUsed(r.declare(var.name, var), r.place(Unused(var.name, var.type), stmt))]
 

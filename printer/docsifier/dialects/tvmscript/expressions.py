@@ -163,7 +163,9 @@ class Dict(Expr):
 
     def get(self, key: str) -> Expr | None:
         """The value for a string key. Of a key given twice, the later, as in Python."""
-        return next((value for each, value in reversed(self.entries) if type(each) is Const and each.value == key), None)
+        return next(
+            (value for each, value in reversed(self.entries) if type(each) is Const and each.value == key), None
+        )
 
 
 def _rekeyed(key: Expr, old: str, new: str) -> Expr:

@@ -13,7 +13,7 @@ from ...engine.names import legalise
 from .atoms import Symbol
 from .base import TIR, Body, Expr, Printing, Reading, Stmt, Var, dialect
 from .calls import Keywords, op_of, print_keywords
-from .declarations import declared_variable
+from .declarations import declared_in
 from .expressions import Dict
 from .signatures import printing_signature, reading_signature
 from .statements import Evaluate
@@ -104,7 +104,7 @@ def print_member_function(node: BaseFunc, d: IRDocsifier) -> list[doc.Stmt] | No
         return None
     name, comment = member_name(node, d)
     function = PRINTERS[type(node)](node, name, d)
-    return function and [*comment, function]
+    return None if function is None else [*comment, function]
 
 
 @dialect.prints(LocalFunction)
@@ -138,7 +138,7 @@ def print_function(
         with d.frame(node, token=token) as frame:
             with printing_signature(frame, node.params, d) as type_vars:
                 params = [doc.Param(*define_annotated(param, d)) for param in node.params]
-                returns = None if node.ret is None else d(node.ret)
+                returns = d.optional(node.ret)
             body()
     finally:
         state.in_function = outer
@@ -170,9 +170,9 @@ def read_function(
             raise r.error(param.default or param.annotation or param, "a symbolic dimension can be bound only by int")
     state.in_function = True
     with r.frame(token=token) as frame:
-        with reading_signature(stmt, frame, declared_variable, r):
+        with reading_signature(stmt, frame, declared_in, r):
             params = tuple([_read_param(param, r) for param in stmt.params])
-            ret = stmt.returns and r(stmt.returns)
+            ret = r.optional(stmt.returns)
         statements = body()
     state.in_function = local
     function = cls("" if local else symbol, params, ret, statements, flags or {}, decorators, str(state.spelling))
@@ -182,15 +182,19 @@ def read_function(
 def _read_param(param: doc.Param, r: Reader) -> Var:
     if param.default is not None:
         raise r.error(param.default, "a parameter cannot have a default in TVMScript")
-    return read_typed(param.name, param.annotation and r(param.annotation), r)
+    return read_typed(param.name, r.optional(param.annotation), r)
 
 
 def _print_other(node: OtherFunc, name: doc.Expr, d: IRDocsifier) -> doc.Function | None:
     last = node.decorators[-1] if node.decorators else None
-    claimed = (last.name if isinstance(last, Symbol) else None if getattr(last, "args", ()) else op_of(last)) in DECORATORS
+    claimed = (
+        last.name if isinstance(last, Symbol) else None if getattr(last, "args", ()) else op_of(last)
+    ) in DECORATORS
     if node.flags or claimed:
         return None
-    return print_function(node, name, d, token=TIR, decorator=None, flags={}, body=lambda: print_statements(node.body, d))
+    return print_function(
+        node, name, d, token=TIR, decorator=None, flags={}, body=lambda: print_statements(node.body, d)
+    )
 
 
 PRINTERS[OtherFunc] = _print_other

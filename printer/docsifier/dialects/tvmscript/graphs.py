@@ -33,7 +33,7 @@ def _with_children(node: Node, release: str, child: Callable[[int], Any]) -> Nod
     """A copy of a node in which each index `i` has become `child(i)`."""
     kind, data = node["type"], node.get("data")
     if kind in _LISTS_OF_REFERENCES:
-        return {**node, "data": [child(index) for index in data]}
+        return {**node, "data": [child(index) for index in node["data"]]}
     if not isinstance(data, dict):
         if isinstance(data, list) and kind != "ffi.Shape":
             raise UnknownLayoutError(kind)

@@ -12,8 +12,19 @@ from ...engine import IRDocsifier, Reader, doc
 from ...engine.metadata import reference
 from . import graphs
 from .base import Expr, Printing, Reading, dialect
-from .constants import PLAIN_STRING_KEY, STRING_KEYS, TENSOR_KEYS, Graph, TableEntry, Tensor, Text
-from .constants import dtype_code, tensor_tree, text_tree, value_of
+from .constants import (
+    PLAIN_STRING_KEY,
+    STRING_KEYS,
+    TENSOR_KEYS,
+    Graph,
+    TableEntry,
+    Tensor,
+    Text,
+    dtype_code,
+    tensor_tree,
+    text_tree,
+    value_of,
+)
 
 _LOAD = "tvm.ir.load_json"
 _WHOLE_TABLE = "table"
@@ -40,7 +51,9 @@ def _write(release: str, entries: Mapping[str, Sequence[Any]]) -> doc.Expr:
         pairs.append(len(nodes) - 1)
     nodes.append({"type": "ffi.Map", "data": pairs})
     lines = ",\n".join(f"  {json.dumps(node)}" for node in nodes)
-    return _load(f'{{"root_index": {len(nodes) - 1}, "nodes": [\n{lines}\n], "metadata": {{"tvm_version": "{release}.0"}}}}')
+    return _load(
+        f'{{"root_index": {len(nodes) - 1}, "nodes": [\n{lines}\n], "metadata": {{"tvm_version": "{release}.0"}}}}'
+    )
 
 
 _WRITERS = {release: functools.partial(_write, release) for release in graphs.RELEASES}
@@ -65,7 +78,11 @@ def _release(d: IRDocsifier) -> str | None:
 @dialect.prints(Tensor)
 def print_tensor(node: Tensor, d: IRDocsifier) -> doc.Expr | None:
     release = _release(d)
-    if release is None or dtype_code(node.dtype) is None or tensor_tree(dataclasses.replace(node, data=b""), release) is None:
+    if (
+        release is None
+        or dtype_code(node.dtype) is None
+        or tensor_tree(dataclasses.replace(node, data=b""), release) is None
+    ):
         return None
     content = (node.dtype, tuple(node.shape), node.data)
     return d.metadata(node, TENSOR_KEYS[release], content=content, table=_WRITERS[release])

@@ -22,7 +22,7 @@ class GlobalValue(Member):
 
 @dialect.node
 class Module(Stmt):
-    """`header` holds the statements that define nothing, such as `I.module_attrs(...)`. `module["main"]` finds a member."""
+    """`module["main"]` finds a member. `header` holds the other statements, such as `I.module_attrs(...)`."""
 
     functions: Unordered[tuple[Member, ...]] = ()
     header: Scoped[Body] = ()
@@ -54,7 +54,9 @@ def print_module(node: Module, d: IRDocsifier) -> doc.Stmt | None:
     if state.in_function or d.token == MODULE or any(isinstance(stmt, Member) for stmt in node.header):
         return None
     name = d.options.name or node.name
-    usable = is_legal(name) and name not in d.names.reserved and name not in ("ds", dialect.name, d.options.module_alias)
+    usable = (
+        is_legal(name) and name not in d.names.reserved and name not in ("ds", dialect.name, d.options.module_alias)
+    )
     state.module_name = name if usable else "Module"
     state.function_names = _function_names(node)
     try:

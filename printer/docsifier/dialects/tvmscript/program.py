@@ -51,8 +51,15 @@ def _header(d: IRDocsifier, whole: bool) -> list[doc.Stmt]:
             imports.append(f"tvm.script import {module} as {renamed.get(prefix, prefix)}")
             imports += ["tvm.tirx.layout import Axis"] if module == "tirx" else []
     future = [doc.Import("__future__", [("annotations", None)]), doc.Blank()] if state.spelling.type_parameters else []
-    type_vars = [doc.Assign(doc.Id(name), doc.Call(doc.Id("TypeVar"), [doc.Literal(name)])) for name in sorted(state.type_vars)]
-    return [*future, *(doc.Comment(f"from {line}") for line in imports), *([doc.Blank()] if imports else []), *type_vars]
+    type_vars = [
+        doc.Assign(doc.Id(name), doc.Call(doc.Id("TypeVar"), [doc.Literal(name)])) for name in sorted(state.type_vars)
+    ]
+    return [
+        *future,
+        *(doc.Comment(f"from {line}") for line in imports),
+        *([doc.Blank()] if imports else []),
+        *type_vars,
+    ]
 
 
 @dialect.before_reading

@@ -12,7 +12,8 @@ from contextlib import contextmanager
 
 from ...engine import Frame, IRDocsifier, ParseError, Reader, doc
 from ...engine.bindings import ReadFrame
-from ...ir.traverse import variables
+from ...ir.markers import FreeName
+from ...ir.traverse import variables, walk
 from ...syntax.parse import parse_expression
 from ...syntax.render import render_expression
 from .atoms import Const, Symbol, dtype_of
@@ -74,19 +75,29 @@ def print_dims(dims: Sequence[Expr], d: IRDocsifier) -> list[doc.Expr] | None:
         if type(dim) is Const:
             if type(dim.value) is str:
                 return None
-        elif len(signature.quoted) > known or (signature.quoted and d.token == RELAX and _mentions(dim, signature.quoted)):
+        elif len(signature.quoted) > known or _needs_quotes(dim, signature, d):
             each = doc.Literal(render_expression(each))
         printed.append(each)
     return printed
 
 
-def _mentions(dim: Expr, wanted: set[int]) -> bool:
-    return any(id(var) in wanted for var in variables(dim, within_variables=False))
+def _needs_quotes(dim: Expr, signature: Signature, d: IRDocsifier) -> bool:
+    """Whether Python could not evaluate a dimension whose variables are all known already."""
+    if type(dim) is Var:
+        return d.token == RELAX and id(dim) in signature.quoted
+    mentioned = variables(dim, within_variables=False)
+    if d.token == RELAX and any(id(var) in signature.quoted for var in mentioned):
+        return True
+    has_names = any(type(node) is FreeName for node in walk(dim))  # in quotes, one would become a new variable
+    return bool(mentioned and signature.type_vars) and not has_names and not d.state(Printing).spelling.type_parameters
 
 
 @contextmanager
 def reading_signature(
-    stmt: doc.Function, frame: ReadFrame, declared_by: Callable[[doc.Assign, Reader], object], r: Reader
+    stmt: doc.Function,
+    frame: ReadFrame,
+    declared_in: Callable[[Sequence[doc.Stmt], str, Reader], Var | None],
+    r: Reader,
 ) -> Iterator[None]:
     """While this lasts, a name that nothing has defined yet can be a TypeVar, a later parameter, or from the body."""
     state = r.state(Reading)
@@ -102,11 +113,15 @@ def reading_signature(
             return r.declare(name, Var(name, r(annotation)), frame)
         if name in type_vars:
             return r.declare(name, Var(name, Symbol("T.int64")), frame)
-        assigned = (each for each in stmt.body if isinstance(each, doc.Assign) and each.target.text == name)
-        var = next((declared_by(each, r) for each in assigned), None)
+        var = declared_in(stmt.body, name, r)
         if var is None and state.unquoting:
             var = Var(name, Symbol("T.int64" if r.token == RELAX else "T.int32"))
-        if isinstance(var, Var) and is_int64(var) and state.spelling.type_vars and not (type_vars or state.release_known):
+        if (
+            isinstance(var, Var)
+            and is_int64(var)
+            and state.spelling.type_vars
+            and not (type_vars or state.release_known)
+        ):
             state.spelling = dataclasses.replace(state.spelling, release="0.26")
         return var and r.declare(name, var, frame)
 
@@ -122,7 +137,9 @@ def reading_signature(
 def read_shaped(expr: doc.Call, r: Reader) -> Expr | None:
     """In a signature, unquote the dimensions before reading the type."""
     shape = expr.args[0] if expr.args else expr.keywords.get("shape")
-    if not (r.state(Reading).in_signature and isinstance(shape, doc.Tuple | doc.List) and any(map(_is_string, shape.items))):
+    if not (
+        r.state(Reading).in_signature and isinstance(shape, doc.Tuple | doc.List) and any(map(_is_string, shape.items))
+    ):
         return None
     unquoted = type(shape)([_unquoted(dim, r) for dim in shape.items])
     if expr.args:

@@ -47,7 +47,11 @@ def print_discard(node: Discard, d: IRDocsifier) -> doc.Stmt | None:
     if isinstance(node.value, Call) or node is d.program:
         return None
     value = d(node.value)
-    return None if isinstance(value, doc.Call) and (d.is_generic(value) or value.callee.text == "T.attr") else doc.ExprStmt(value)
+    return (
+        None
+        if isinstance(value, doc.Call) and (d.is_generic(value) or value.callee.text == "T.attr")
+        else doc.ExprStmt(value)
+    )
 
 
 @dialect.reads(doc.ExprStmt)
@@ -105,12 +109,12 @@ class Assert(Stmt):
 
 @dialect.prints(Assert)
 def print_assert(node: Assert, d: IRDocsifier) -> doc.Stmt:
-    return doc.Assert(d(node.condition), None if node.message is None else d(node.message))
+    return doc.Assert(d(node.condition), d.optional(node.message))
 
 
 @dialect.reads(doc.Assert)
 def read_assert(stmt: doc.Assert, r: Reader) -> Assert:
-    return Assert(r(stmt.condition), stmt.message and r(stmt.message))
+    return Assert(r(stmt.condition), r.optional(stmt.message))
 
 
 @dialect.node
@@ -120,12 +124,12 @@ class Return(Stmt):
 
 @dialect.prints(Return)
 def print_return(node: Return, d: IRDocsifier) -> doc.Stmt:
-    return doc.Return(None if node.value is None else d(node.value))
+    return doc.Return(d.optional(node.value))
 
 
 @dialect.reads(doc.Return)
 def read_return(stmt: doc.Return, r: Reader) -> Return:
-    return Return(stmt.value and r(stmt.value))
+    return Return(r.optional(stmt.value))
 
 
 @dialect.node

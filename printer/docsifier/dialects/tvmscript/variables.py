@@ -30,7 +30,7 @@ def _is_var(declared: object) -> bool:
 
 def define_annotated(var: Var, d: IRDocsifier) -> tuple[doc.Expr, doc.Expr | None]:
     """The name and the annotation for a definition."""
-    annotation = None if var.type is None else d(var.type)
+    annotation = d.optional(var.type)
     return define_named(var, d), annotation
 
 
@@ -43,7 +43,9 @@ def define_named(var: Var, d: IRDocsifier) -> doc.Expr:
 def read_typed(name: doc.Expr, annotation: Expr | None, r: Reader) -> Var:
     text = r.name_of(name)
     var = r.place(Var(text, annotation), name)
-    return r.define(text, var, same=lambda old: _is_var(old) and (annotation is None or identical(old.type, annotation)))
+    return r.define(
+        text, var, same=lambda old: _is_var(old) and (annotation is None or identical(old.type, annotation))
+    )
 
 
 def define_target(target: Target, d: IRDocsifier) -> doc.Expr:

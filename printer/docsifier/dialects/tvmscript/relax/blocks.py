@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from ....engine import Def, Export, IRDocsifier, Reader, Scoped, doc
 from ..assignments import Binding
 from ..base import RELAX, Body, Expr, Printing, Stmt, Var, dialect
-from ..calls import op_of
+from ..calls import Call
 from ..functions import LocalFunction
 from ..statements import Evaluate, If, print_if
 from ..tir.scopes import has_own_node
@@ -24,10 +24,10 @@ class Dataflow(Stmt):
 
 @dialect.prints(Dataflow)
 def print_dataflow(node: Dataflow, d: IRDocsifier) -> doc.Stmt | None:
-    last = node.body[-1] if node.body else None
-    if node.outputs is None and isinstance(last, Evaluate) and op_of(last.value) == "R.output" and not last.value.keywords:  # type: ignore[attr-defined]
+    last = node.body[-1].value if node.body and isinstance(node.body[-1], Evaluate) else None
+    if node.outputs is None and isinstance(last, Call) and last.op == "R.output" and not last.keywords:
         return None
-    with d.frame(node) as frame:
+    with d.frame() as frame:  # symbolic variables outlive the block, so it takes no declarations
         d.statements(node.body)
         if node.outputs is not None:
             d.emit(doc.ExprStmt(doc.Call(d.symbol("R.output"), d.each(node.outputs))))
@@ -41,7 +41,9 @@ def read_dataflow(stmt: doc.With, r: Reader) -> Dataflow | None:
     if stmt.target is not None or not has_own_node(r(stmt.context)):
         return None
     match doc.code(stmt.body)[-1:]:
-        case [doc.ExprStmt(doc.Call(callee, args, keywords)) as last] if r.symbol(callee) == "R.output" and not keywords:
+        case [doc.ExprStmt(doc.Call(callee, args, keywords)) as last] if (
+            r.symbol(callee) == "R.output" and not keywords
+        ):
             pass
         case _:
             return Dataflow(r.block(stmt.body))

@@ -28,7 +28,11 @@ def _is_dtype(value: object) -> bool:
 @dialect.prints(TensorType)
 def print_tensor_type(node: TensorType, d: IRDocsifier) -> doc.Expr | None:
     shape, keywords = node.shape, node.keywords
-    if (keywords and ("shape" in keywords or "dtype" in keywords)) or isinstance(shape, Tuple | List | Starred) or _is_dtype(shape):
+    if (
+        (keywords and ("shape" in keywords or "dtype" in keywords))
+        or isinstance(shape, Tuple | List | Starred)
+        or _is_dtype(shape)
+    ):
         return None
     if isinstance(shape, tuple | list):
         dims = print_dims(shape, d)

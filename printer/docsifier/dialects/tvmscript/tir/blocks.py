@@ -112,7 +112,7 @@ def print_axis(node: Axis, d: IRDocsifier) -> doc.Stmt | None:
     if node.kind not in AXIS_KINDS or isinstance(node.extent, Starred) or isinstance(node.value, Starred):
         return None
     value = print_applied(f"T.axis.{node.kind}", [d(node.extent), d(node.value)], node.keywords, d)
-    return value and doc.Assign(define_bare(node.var, d), value)
+    return None if value is None else doc.Assign(define_bare(node.var, d), value)
 
 
 def axis_from(value: object) -> str | None:

@@ -100,10 +100,10 @@ def buffer_from(value: object) -> NewBuffer | None:
         return None
     if value.op == _MATCH:
         matched = _buffer_type(value.args[1:], value.keywords) if value.args else None
-        return matched and NewBuffer(_MATCH, value.args[0], matched, {})
+        return None if matched is None else NewBuffer(_MATCH, value.args[0], matched, {})
     own = {name: each for name, each in value.keywords.items() if name in _NOT_OF_THE_TYPE}
     made = _buffer_type(value.args, {name: each for name, each in value.keywords.items() if name not in own})
-    return made and NewBuffer(value.op or "", None, made, own)
+    return None if made is None else NewBuffer(value.op or "", None, made, own)
 
 
 @dialect.prints(Allocate)
@@ -117,7 +117,7 @@ def print_allocate(node: Allocate, d: IRDocsifier) -> doc.Stmt | None:
     args = _arguments(made, d)
     in_order = ({"data": own["data"]} if "data" in own else {}) | made.keywords | own
     value = None if args is None else print_applied(node.op, args, in_order, d)
-    return value and doc.Assign(define_named(node.var, d), value)
+    return None if value is None else doc.Assign(define_named(node.var, d), value)
 
 
 @dialect.prints(MatchBuffer)
@@ -127,7 +127,7 @@ def print_match_buffer(node: MatchBuffer, d: IRDocsifier) -> doc.Stmt | None:
         return None
     source, args = d(node.source), _arguments(made, d)
     value = None if args is None else print_applied(_MATCH, [source, *args], made.keywords, d)
-    return value and doc.Assign(define_named(node.var, d), value)
+    return None if value is None else doc.Assign(define_named(node.var, d), value)
 
 
 @dialect.node
@@ -177,7 +177,7 @@ def _subscript(node: Load | Region | Store, d: IRDocsifier) -> doc.Index | None:
 def _index(index: Expr, d: IRDocsifier) -> doc.Expr:
     if not isinstance(index, Slice) or not d.is_plain(index):
         return d(index)
-    return doc.Slice(*[None if bound is None else d(bound) for bound in (index.start, index.stop, index.step)])
+    return doc.Slice(*[d.optional(bound) for bound in (index.start, index.stop, index.step)])
 
 
 dialect.prints(Load, Region)(_subscript)
@@ -201,13 +201,13 @@ def read_subscript(expr: doc.Index, r: Reader) -> Expr:
 
 @dialect.reads(doc.Slice)
 def read_slice(expr: doc.Slice, r: Reader) -> Slice:
-    return Slice(*[bound and r(bound) for bound in (expr.start, expr.stop, expr.step)])
+    return Slice(*[r.optional(bound) for bound in (expr.start, expr.stop, expr.step)])
 
 
 @dialect.prints(Store)
 def print_store(node: Store, d: IRDocsifier) -> doc.Stmt | None:
     target = _subscript(node, d)
-    return target and doc.Assign(target, d(node.value))
+    return None if target is None else doc.Assign(target, d(node.value))
 
 
 def read_store(target: doc.Index, value: doc.Expr, r: Reader) -> Store:

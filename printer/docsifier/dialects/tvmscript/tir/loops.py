@@ -67,7 +67,9 @@ def _nest(outer: For, d: IRDocsifier) -> list[For]:
     if not d.options.syntax_sugar or not _fits_grid(outer):
         return nest
     bound = {id(outer.var)}
-    while len(nest[-1].body) == 1 and type(inner := nest[-1].body[0]) is For and d.is_plain(inner) and _fits_grid(inner):
+    while (
+        len(nest[-1].body) == 1 and type(inner := nest[-1].body[0]) is For and d.is_plain(inner) and _fits_grid(inner)
+    ):
         stop = inner.stop
         mentioned = () if type(stop) is Const else (stop,) if type(stop) is Var else variables(stop)
         if id(inner.var) in bound or any(id(var) in bound for var in mentioned):
@@ -82,7 +84,9 @@ def _print_range(node: For, d: IRDocsifier) -> doc.Expr | None:
     if stepped:
         return doc.Call(d.symbol("range"), [d(node.start), d(node.stop), d(node.keywords["step"])])
     bounds = [d(node.stop)] if is_zero(node.start) else [d(node.start), d(node.stop)]
-    return print_applied("range" if node.kind == "serial" and not node.keywords else f"T.{node.kind}", bounds, node.keywords, d)
+    return print_applied(
+        "range" if node.kind == "serial" and not node.keywords else f"T.{node.kind}", bounds, node.keywords, d
+    )
 
 
 @dialect.prints(For)
@@ -90,7 +94,9 @@ def print_for(node: For, d: IRDocsifier) -> doc.Stmt | None:
     if node.kind not in KINDS or isinstance(node.start, Starred) or isinstance(node.stop, Starred):
         return None
     nest = _nest(node, d)
-    head = doc.Call(d.symbol("T.grid"), d.each([loop.stop for loop in nest])) if len(nest) > 1 else _print_range(node, d)
+    head = (
+        doc.Call(d.symbol("T.grid"), d.each([loop.stop for loop in nest])) if len(nest) > 1 else _print_range(node, d)
+    )
     if head is None:
         return None
     loops = d.state(Enclosing).loops
@@ -117,9 +123,8 @@ def _ranges(head: Expr, targets: int | None) -> list[tuple[str, Expr, Expr, Keyw
         return None
     if len(args) == 3 and name in _THIRD_ARGUMENT and _THIRD_ARGUMENT[name] not in keywords:
         args, keywords = args[:2], {_THIRD_ARGUMENT[name]: args[2], **keywords}
-    if len(args) not in (1, 2):
-        return None
-    return [(_KIND_OF[name], args[0] if len(args) == 2 else ZERO, args[-1], keywords)]
+    bounds = [ZERO, *args]
+    return [(_KIND_OF[name], bounds[-2], bounds[-1], keywords)] if len(args) in (1, 2) else None
 
 
 @dialect.prints(Loop)

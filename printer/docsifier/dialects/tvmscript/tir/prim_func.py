@@ -100,8 +100,14 @@ def _print_body(node: PrimFunc, d: IRDocsifier) -> None:
 def _print(node: PrimFunc, name: doc.Expr, d: IRDocsifier) -> doc.Function | None:
     flags = node.flags
     if d.state(Printing).spelling.classic:  # every function was schedulable
-        flags = {key: value for key, value in flags.items() if key != "s_tir"} if _schedulable(flags) else {"s_tir": Const(False), **flags}
-    return print_function(node, name, d, token=TIR, decorator="T.prim_func", flags=flags, body=lambda: _print_body(node, d))
+        flags = (
+            {key: value for key, value in flags.items() if key != "s_tir"}
+            if _schedulable(flags)
+            else {"s_tir": Const(False), **flags}
+        )
+    return print_function(
+        node, name, d, token=TIR, decorator="T.prim_func", flags=flags, body=lambda: _print_body(node, d)
+    )
 
 
 PRINTERS[PrimFunc] = _print
@@ -125,6 +131,10 @@ def read_prim_func(stmt: doc.Function, r: Reader) -> Stmt | None:
     if given is None:
         return None
     flags: Keywords = {**given, "s_tir": Const(True)} | given if r.state(Reading).spelling.classic else given
-    if r.state(Reading).spelling.classic and not _schedulable(flags) and getattr(flags["s_tir"], "value", None) is False:
+    if (
+        r.state(Reading).spelling.classic
+        and not _schedulable(flags)
+        and getattr(flags["s_tir"], "value", None) is False
+    ):
         del flags["s_tir"]
     return read_function(stmt, r, PrimFunc, token=TIR, flags=flags, body=lambda: _read_body(stmt, flags, r))

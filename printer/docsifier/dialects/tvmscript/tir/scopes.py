@@ -107,7 +107,7 @@ def block_name(argument: Expr) -> str | None:
 def read_scope(stmt: doc.With, r: Reader) -> Scope:
     head = r(stmt.context)
     with r.frame():
-        return Scope(head, stmt.target and read_target(stmt.target, r), r.block(stmt.body))
+        return Scope(head, None if stmt.target is None else read_target(stmt.target, r), r.block(stmt.body))
 
 
 @dialect.reads(doc.ExprStmt, *CONCISE)
@@ -120,4 +120,4 @@ def read_concise_scope(stmt: doc.ExprStmt | doc.Assign, r: Reader) -> Scope | No
         return None
     head = r(stmt.value)
     with r.frame():
-        return Scope(head, target and read_target(target, r), r.rest())
+        return Scope(head, None if target is None else read_target(target, r), r.rest())

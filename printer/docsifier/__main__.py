@@ -1,0 +1,5 @@
+"""`python -m docsifier`."""
+
+from .cli import main
+
+main()

@@ -1,0 +1,93 @@
+"""What every subcommand shares: the options for reading, and how unusable input is reported."""
+
+from __future__ import annotations
+
+import functools
+import importlib
+import os
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import click
+
+from ..api import parse
+from ..engine import Dialect
+from ..syntax.errors import Limits, ParseError
+from ..tools.files import InputError, Source, read_source
+
+OK, DIFFERS, UNUSABLE = 0, 1, 2
+BAD_INPUT = (InputError, ParseError)
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """How to read the files of this command."""
+
+    dialects: list[Dialect] | None
+    limits: Limits
+
+    def source(self, path: str) -> Source:
+        return read_source(path, self.limits)
+
+    def parse(self, text: str, filename: str, *, spans: bool = False) -> Any:
+        return parse(text, self.dialects, spans=spans, filename=filename, limits=self.limits)
+
+
+def complain(problem: object) -> int:
+    """Report unusable input, and return the exit status for it."""
+    click.echo(str(problem), err=True)
+    return UNUSABLE
+
+
+def load_object(reference: str) -> Any:
+    """Import `package.module:name`, which the user gave on the command line. The current folder is searched too."""
+    module, _, name = reference.rpartition(":")
+    if not module or not name:
+        raise click.BadParameter(f"'{reference}' is not of the form package.module:name")
+    if os.getcwd() not in sys.path:
+        sys.path.append(os.getcwd())
+    try:
+        return functools.reduce(getattr, name.split("."), importlib.import_module(module))
+    except Exception as error:
+        raise click.BadParameter(f"cannot load '{reference}': {type(error).__name__}: {error}") from None
+
+
+def _dialects(_ctx: click.Context, _param: click.Parameter, references: tuple[str, ...]) -> list[Dialect] | None:
+    dialects = [load_object(reference) for reference in references]
+    for reference, dialect in zip(references, dialects, strict=True):
+        if not isinstance(dialect, Dialect):
+            raise click.BadParameter(f"'{reference}' is a {type(dialect).__name__}, not a Dialect")
+    return dialects or None
+
+
+def reads_programs(command: Callable[..., int]) -> Callable[..., None]:
+    """Add the options for reading, pass them as `reading`, and exit with the status that the command returns."""
+
+    @click.option("--dialect", "dialects", multiple=True, callback=_dialects, metavar="MODULE:NAME",
+                  help="Read this dialect instead of TVMScript. Repeat it to combine several.")  # fmt: skip
+    @click.option("--max-size", type=click.IntRange(min=1), default=Limits().max_size, metavar="BYTES",
+                  help="Refuse larger input, after decompression.", show_default=True)  # fmt: skip
+    @click.option("--max-depth", type=click.IntRange(min=1), default=Limits().max_depth, metavar="LEVELS",
+                  help="Refuse input that is nested more deeply.", show_default=True)  # fmt: skip
+    @functools.wraps(command)
+    def run(dialects: list[Dialect] | None, max_size: int, max_depth: int, **options: Any) -> None:
+        try:
+            status = command(reading=Reading(dialects, Limits(max_size, max_depth)), **options)
+        except BAD_INPUT as error:
+            status = complain(error)
+        sys.exit(status)
+
+    return run
+
+
+def for_each_file(paths: tuple[str, ...], work: Callable[[str], int]) -> int:
+    """Run `work` on every file, even after one proves unusable, and return the worst status."""
+    worst = OK
+    for path in paths:
+        try:
+            worst = max(worst, work(path))
+        except BAD_INPUT as error:
+            worst = complain(error)
+    return worst
