@@ -10,7 +10,7 @@ import click
 
 from .. import __version__
 
-_COMMANDS = ["fmt", "check"]
+_COMMANDS = ["fmt", "check", "diff", "opt", "run", "trace", "reduce"]
 
 
 class _Commands(click.Group):

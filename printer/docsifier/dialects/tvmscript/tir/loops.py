@@ -115,14 +115,14 @@ def _ranges(head: Expr, targets: int | None) -> list[tuple[str, Expr, Expr, Keyw
     """The kind, start, stop and keywords of each loop that a head stands for. `targets` is None for a single name."""
     if not isinstance(head, Call) or any(isinstance(arg, Starred) for arg in head.args):
         return None
-    args, keywords, name = head.args, head.keywords, head.op or ""
+    args, keywords, name = list(head.args), head.keywords, head.op or ""
     if name == "T.grid":
         fitting = len(args) == (targets or 1) and targets not in (0, 1) and not keywords and all(map(_is_extent, args))
         return [("serial", ZERO, stop, {}) for stop in args] if fitting else None
     if name not in _KIND_OF or targets is not None:
         return None
     if len(args) == 3 and name in _THIRD_ARGUMENT and _THIRD_ARGUMENT[name] not in keywords:
-        args, keywords = args[:2], {_THIRD_ARGUMENT[name]: args[2], **keywords}
+        return [(_KIND_OF[name], args[0], args[1], {_THIRD_ARGUMENT[name]: args[2], **keywords})]
     bounds = [ZERO, *args]
     return [(_KIND_OF[name], bounds[-2], bounds[-1], keywords)] if len(args) in (1, 2) else None
 
