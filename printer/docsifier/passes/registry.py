@@ -1,0 +1,59 @@
+"""Passes by name."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from ..engine.options import did_you_mean
+from .base import Pass
+from .info import PassError, PassInfo
+
+R = TypeVar("R", bound="Pass | Callable[[], Pass]")
+
+_registered: dict[str, Pass | Callable[[], Pass]] = {}
+
+
+def register_pass(entry: R, name: str | None = None, *, override: bool = False) -> R:
+    """Register a pass, or a class or function that makes one from no arguments. Works as a decorator."""
+    if not callable(entry):
+        raise TypeError(f"a {type(entry).__name__} is not a pass")
+    if name is None:
+        info = getattr(entry, "info", None)
+        name = info.name if isinstance(info, PassInfo) else as_pass(entry).info.name
+    if _registered.get(name, entry) is not entry and not override:
+        raise ValueError(f"a pass called '{name}' is already registered; replace it with override=True")
+    _registered[name] = entry
+    return entry
+
+
+def get_pass(name: str) -> Pass:
+    """The pass of that name. As in TVM, the name may begin with `transform.`."""
+    entry = _registered.get(name, _registered.get(name.removeprefix("transform.")))
+    if entry is None:
+        raise PassError(f"no pass is called '{name}'{did_you_mean(name, list_passes())}", name)
+    return as_pass(entry)
+
+
+def list_passes() -> list[str]:
+    """The registered names, sorted."""
+    return sorted(_registered)
+
+
+def as_pass(entry: object) -> Pass:
+    """A pass as it is, the one registered under a name, or the one that a class or function makes."""
+    if isinstance(entry, str):
+        return get_pass(entry)
+    if isinstance(entry, Pass):
+        return entry
+    label = getattr(entry, "__name__", f"a {type(entry).__name__}")
+    advice = f"{label} is not a pass; make it one with module_pass, function_pass or block_pass"
+    if not callable(entry):
+        raise TypeError(advice)
+    try:
+        made = entry()
+    except TypeError as error:
+        raise TypeError(f"{label} needs arguments: {error}" if hasattr(entry, "info") else advice) from error
+    if not isinstance(made, Pass):
+        raise TypeError(advice)
+    return made
