@@ -1,39 +1,67 @@
-"""Print compiler IR as readable Python-like script, and parse it back."""
+"""Print compiler IR as readable Python-like script, and parse it back.
+
+Each name is imported on first use, so that the pytest plugin and the command line load only what they need.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from .api import assert_roundtrip, parse, script, show
-from .engine import Dialect, Frame, IRDocsifier, Options, Reader, UnlessUsed
-from .engine.printing import MalformedError
-from .ir.equality import equal, fingerprint
-from .ir.markers import Digest, FreeName, Record, Stored, Unknown
-from .ir.nodes import replace, span_of
-from .ir.path import Path
-from .ir.roles import Def, Export, Global, Hint, Ignored, Pattern, Scoped, Unordered
-from .ir.span import Span
-from .ir.traverse import rewrite, walk
-from .ir.verify import Diagnostic, verify
-from .syntax import doc
-from .syntax.errors import Limits, ParseError
-
 if TYPE_CHECKING:
-    from .tools.diff import diff
-    from .tools.extract import extract
+    from .api import assert_roundtrip, parse, script, show
+    from .engine import Dialect, Frame, IRDocsifier, Options, Reader, UnlessUsed
+    from .engine.printing import MalformedError
+    from .ir.equality import equal, fingerprint
+    from .ir.markers import Digest, FreeName, Record, Stored, Unknown
+    from .ir.nodes import replace, span_of
+    from .ir.path import Path
+    from .ir.roles import Def, Export, Global, Hint, Ignored, Pattern, Scoped, Unordered
+    from .ir.span import Span
+    from .ir.traverse import rewrite, walk
+    from .ir.verify import Diagnostic, verify
+    from .syntax import doc
+    from .syntax.errors import Limits, ParseError
+    from .tools.diff import Diff, diff
+    from .tools.extract import Snippet, extract
     from .tools.reduce import reduce
 
 __version__ = "0.1.0"
 
 __all__ = [
-    "Def", "Diagnostic", "Dialect", "Digest", "Export", "Frame", "FreeName", "Global", "Hint", "IRDocsifier",
+    "Def", "Diagnostic", "Dialect", "Diff", "Digest", "Export", "Frame", "FreeName", "Global", "Hint", "IRDocsifier",
     "Ignored", "Limits", "MalformedError", "Options", "ParseError", "Path", "Pattern", "Reader", "Record", "Scoped",
-    "Span", "Stored", "Unknown", "UnlessUsed", "Unordered", "assert_roundtrip", "diff", "doc", "equal", "extract", "fingerprint", "parse", "reduce",
-    "replace", "rewrite", "script", "show", "span_of", "verify", "walk",
+    "Snippet", "Span", "Stored", "Unknown", "UnlessUsed", "Unordered", "assert_roundtrip", "diff", "doc", "equal",
+    "extract", "fingerprint", "parse", "reduce", "replace", "rewrite", "script", "show", "span_of", "verify", "walk",
 ]  # fmt: skip
 
+_HOMES = {
+    "api": "assert_roundtrip parse script show",
+    "engine": "Dialect Frame IRDocsifier Options Reader UnlessUsed doc",
+    "engine.printing": "MalformedError",
+    "ir.equality": "equal fingerprint",
+    "ir.markers": "Digest FreeName Record Stored Unknown",
+    "ir.nodes": "replace span_of",
+    "ir.path": "Path",
+    "ir.roles": "Def Export Global Hint Ignored Pattern Scoped Unordered",
+    "ir.span": "Span",
+    "ir.traverse": "rewrite walk",
+    "ir.verify": "Diagnostic verify",
+    "syntax.errors": "Limits ParseError",
+    "tools.diff": "Diff diff",
+    "tools.extract": "Snippet extract",
+    "tools.reduce": "reduce",
+}
 
-def __getattr__(name: str) -> Any:
-    """The tools are imported on first use, to keep start-up quick."""
-    if name not in ("diff", "extract", "reduce"):
+if not TYPE_CHECKING:  # a type checker would take it to mean that every name exists
+
+    def __getattr__(name: str) -> Any:
+        if name in ("bridges", "dialects", "passes", "testing"):
+            return import_module(f"{__name__}.{name}")
+        for home, names in _HOMES.items():
+            if name in names.split():
+                value = globals()[name] = getattr(import_module(f"{__name__}.{home}"), name)
+                return value
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.tools.{name}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

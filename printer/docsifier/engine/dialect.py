@@ -56,6 +56,7 @@ class Dialect:
         self.read_rules: dict[tuple[str, type, str | None], list[ReadRule]] = {}
         self.declare_rules: dict[type, DeclareRule] = {}
         self.table_readers: dict[str, Callable[[doc.Call, Reader], Mapping[str, Sequence[object]]]] = {}
+        self.reductions: dict[type, list[Callable[..., Iterable[object]]]] = {}
         self.print_hooks: list[Callable[[IRDocsifier], None]] = []
         self.read_hooks: list[Callable[[Sequence[doc.Stmt], Reader], None]] = []
 
@@ -190,6 +191,10 @@ class Dialect:
     def lints(self, cls: type) -> Callable[[F], F]:
         """Register `lint(node)`, which yields `(culprit, message)` pairs for `verify`. Printing ignores them."""
         return self._adding_to(self._schema(cls).lints)
+
+    def reduces(self, cls: type) -> Callable[[F], F]:
+        """Register `pattern(node)`, which yields simpler replacements for `reduce` to try."""
+        return self._adding_to(self.reductions.setdefault(cls, []))
 
     def before_printing(self, hook: F) -> F:
         """Register `hook(d)`, called once for each text. It can add a header through `d.root.on_exit`."""
