@@ -6,7 +6,7 @@ import functools
 import importlib
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,7 +15,9 @@ import click
 from ..api import parse
 from ..engine import Dialect
 from ..syntax.errors import Limits, ParseError
-from ..tools.files import InputError, Source, read_source
+from ..tools.extract import Snippet, extract_file
+from ..tools.extract.choosing import only, pick, split_choice
+from ..tools.files import InputError, Source, name_of, read_source
 
 OK, DIFFERS, UNUSABLE = 0, 1, 2
 BAD_INPUT = (InputError, ParseError)
@@ -33,6 +35,21 @@ class Reading:
 
     def parse(self, text: str, filename: str, *, spans: bool = False) -> Any:
         return parse(text, self.dialects, spans=spans, filename=filename, limits=self.limits)
+
+    def stream(self, path: str) -> Iterator[Snippet]:
+        """The programs of a file or a folder of dumps, one at a time. `FILE:N` and `FILE:LABEL` give only those."""
+        path, choice = split_choice(path)
+        found = extract_file(path, self.dialects, limits=self.limits)
+        return found if choice is None else iter(pick(list(found), choice, name_of(path)))
+
+    def programs(self, path: str) -> list[Snippet]:
+        """All that `stream` gives: at least one."""
+        return list(self.stream(path))
+
+    def program(self, path: str) -> Snippet:
+        """The one program of `path`. If there are several, the error lists them and says how to pick."""
+        path, choice = split_choice(path)
+        return only(list(extract_file(path, self.dialects, limits=self.limits)), path, choice)
 
 
 def complain(problem: object) -> int:

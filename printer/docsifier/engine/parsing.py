@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Protocol
 
 from ..ir.stack import OutOfThreadsError, collector_paused, deeper
 from ..syntax import doc
@@ -12,23 +12,53 @@ from ..syntax.errors import LimitError, Limits, ParseError
 from ..syntax.parse import normalise_line_ends, parse_script
 from . import comments, metadata
 from .keys import called
+from .origin import Origin
 from .reader import Reader
 from .tables import Dialects, Tables
 
 _IMPORT_COMMENT = re.compile(r"(?:from [\w.]+ )?import ([\w.]+) as (\w+)")
+_WHOLE_FILE = Origin()
+
+
+class Surroundings(Protocol):
+    """What the rest of a file means for a program in it."""
+
+    @property
+    def text(self) -> str:
+        """Lines that a dialect should see, as if above the program, when it looks for signs in `Reader.text`."""
+
+    def apply(self, stmts: list[doc.Stmt], r: Reader, /) -> list[doc.Stmt]:
+        """The statements to read in place of `stmts`, which share no Docs and may be changed."""
 
 
 def parse(
-    text: str, dialect: Dialects, *, spans: bool = False, filename: str = "<string>", limits: Limits | None = None
+    text: str,
+    dialect: Dialects,
+    *,
+    spans: bool = False,
+    filename: str = "<string>",
+    limits: Limits | None = None,
+    origin: Origin | None = None,
+    surroundings: Surroundings | None = None,
 ) -> Any:
+    """`origin` and `surroundings` are for a text cut out of a file: where it stood, and what the rest says of it."""
     if not isinstance(text, str):
         raise TypeError(f"parse() takes text, not {type(text).__name__}")
-    tables, limits = Tables(dialect), limits or Limits()
+    tables, limits, origin = Tables(dialect), limits or Limits(), origin or _WHOLE_FILE
 
     def attempt(precise: bool) -> Any:
-        stmts = parse_script(text, precise=precise, utf8_escapes=tables.utf8_escapes, limits=limits)
         try:
-            return _read(stmts, Reader(text, tables, filename, spans=spans, limits=limits))
+            stmts = parse_script(text, precise=precise, utf8_escapes=tables.utf8_escapes, limits=limits)
+        except ParseError as error:
+            origin.move_error(error)
+            raise
+        if origin != _WHOLE_FILE:
+            origin.move(stmts, precise)
+        try:
+            if surroundings is None:
+                return _read(stmts, Reader(text, tables, filename, spans=spans, limits=limits))
+            reader = Reader(f"{surroundings.text}\n{text}", tables, filename, spans=spans, limits=limits)
+            return _read(surroundings.apply(stmts, reader), reader)
         except OutOfThreadsError as error:
             raise ParseError(str(error)) from None
         except ParseError as error:
@@ -38,9 +68,11 @@ def parse(
 
     with collector_paused():
         try:
-            return deeper(attempt, spans)
+            return deeper(attempt, spans or surroundings is not None)
         except ParseError as error:
-            raise error.locate(normalise_line_ends(text), filename).with_traceback(None) from error.__cause__
+            error.filename = filename
+            error.excerpt = origin.point_at(normalise_line_ends(text), error.position) if error.position else ""
+            raise error.with_traceback(None) from error.__cause__
 
 
 def _read(stmts: Sequence[doc.Stmt], r: Reader) -> Any:

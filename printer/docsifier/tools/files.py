@@ -3,21 +3,27 @@
 from __future__ import annotations
 
 import codecs
+import contextlib
 import gzip
 import io
 import os
+import re
 import shutil
 import sys
 import tempfile
 import zlib
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import IO
+from typing import Any, cast
 
 from ..syntax.errors import Limits
 
 STDIN = "-"
 
+_CHUNK = 1 << 16
+_LINE_END = re.compile(r"\r\n?|\n")
+_PLAIN_CHARACTER = re.compile(r"[ -~\t\r\n\x1b\xa0]")
 _GZIP_MAGIC = b"\x1f\x8b"
 _MARKS = {  # UTF-32's marks begin like UTF-16's, so they come first
     codecs.BOM_UTF32_LE: "utf-32-le",
@@ -42,49 +48,114 @@ class Source:
     mark: bytes = b""
     newline: str = "\n"
     compressed: bool = False
+    ends: tuple[str, ...] = field(default=(), repr=False)
+    """How each line ended, unless all did in `\\n`."""
 
     def encode(self, text: str) -> bytes:
-        data = self.mark + text.replace("\n", self.newline).encode(self.encoding)
+        return self._packed(text.replace("\n", self.newline))
+
+    def edited(self, edits: Mapping[tuple[int, int], str]) -> bytes:
+        """The file with some runs of lines, given by their first and last, replaced. Every other byte stays."""
+        lines = self.text.split("\n")
+        ends = [*(self.ends or "\n" * (len(lines) - 1)), ""]
+        for (first, last), text in sorted(edits.items(), reverse=True):
+            lines[first - 1 : last] = [text.replace("\n", self.newline)]
+            del ends[first - 1 : last - 1]
+        return self._packed("".join(line + end for line, end in zip(lines, ends, strict=True)))
+
+    def _packed(self, text: str) -> bytes:
+        data = self.mark + text.encode(self.encoding)
         return gzip.compress(data, mtime=0) if self.compressed else data
 
 
 def read_source(path: str | os.PathLike[str], limits: Limits | None = None) -> Source:
     """Read a file, or standard input for `-`. It may be gzipped, and in any encoding that has a byte order mark."""
-    most = (limits or Limits()).max_size
-    name = "<stdin>" if path == STDIN else os.fspath(path)
-    try:
-        if path == STDIN:
-            data = _at_most(sys.stdin.buffer, most, name)
-        else:
-            with open(path, "rb") as file:
-                data = _at_most(file, most, name)
-        compressed = data.startswith(_GZIP_MAGIC)
-        if compressed:
-            data = _at_most(gzip.GzipFile(fileobj=io.BytesIO(data)), most, name)
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise InputError(f"{name}: the compressed data is damaged or cut short ({error})") from None
-    except OSError as error:
-        raise InputError(f"{name}: {(error.strerror or str(error)).lower()}") from None
-    mark = next((mark for mark in _MARKS if data.startswith(mark)), b"")
-    encoding = _MARKS.get(mark, "utf-8")
+    name = name_of(path)
+    with _opened(path) as (file, compressed):
+        data = _at_most(file, (limits or Limits()).max_size, name)
+    mark, encoding = _encoding_of(data[:_CHUNK], name)
     text = _decoded(data[len(mark) :], encoding, name)
-    newline = "\r\n" if "\r\n" in text else "\n"
-    return Source(name, text.replace("\r\n", "\n"), encoding, mark, newline, compressed)
+    ends = tuple(_LINE_END.findall(text)) if "\r" in text else ()
+    newline = max(("\n", "\r\n", "\r"), key=ends.count)
+    return Source(name, _LINE_END.sub("\n", text) if ends else text, encoding, mark, newline, compressed, ends)
 
 
-def _at_most(file: IO[bytes] | gzip.GzipFile, most: int, name: str) -> bytes:
+def read_lines(path: str | os.PathLike[str], limits: Limits | None = None) -> Iterator[str]:
+    """The lines of a file that `read_source` would take, a few at a time and without their ends.
+
+    A byte that is not text comes out as a lone surrogate, since in a log it is rarely part of a program.
+    """
+    most, name, blank = (limits or Limits()).max_size, name_of(path), True
+    with _opened(path) as (file, _):
+        chunk = file.read(_CHUNK)
+        mark, encoding = _encoding_of(chunk, name)
+        errors = "surrogateescape" if encoding == "utf-8" else "replace"
+        decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(errors), translate=True)
+        size, unfinished = len(chunk), list[str]()
+        chunk = chunk[len(mark) :]
+        while chunk:
+            if size > most:
+                raise _too_large(name, most)
+            *lines, rest = decoder.decode(chunk).split("\n")
+            if lines:
+                lines[0], unfinished = "".join([*unfinished, lines[0]]), []
+            unfinished.append(rest)
+            blank = blank and not any(line.strip() for line in [*lines, rest])
+            yield from lines
+            chunk = file.read1(_CHUNK)
+            size += len(chunk)
+        if last := "".join([*unfinished, decoder.decode(b"", final=True)]):
+            yield last.removesuffix("\n")
+    if blank:
+        raise InputError(f"{name}: the file is empty")
+
+
+def name_of(path: str | os.PathLike[str]) -> str:
+    return "<stdin>" if path == STDIN else os.fspath(path)
+
+
+@contextlib.contextmanager
+def _opened(path: str | os.PathLike[str]) -> Iterator[tuple[io.BufferedIOBase, bool]]:
+    """The file's bytes, and whether they were compressed. What goes wrong in reading them becomes an InputError."""
+    try:
+        with contextlib.nullcontext(sys.stdin.buffer) if path == STDIN else open(path, "rb") as raw:
+            file = cast("io.BufferedReader", raw if hasattr(raw, "peek") else io.BufferedReader(cast("Any", raw)))
+            compressed = file.peek(2).startswith(_GZIP_MAGIC)
+            yield gzip.GzipFile(fileobj=file) if compressed else file, compressed
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(f"{name_of(path)}: the compressed data is damaged or cut short ({error})") from None
+    except OSError as error:
+        raise InputError(f"{name_of(path)}: {(error.strerror or str(error)).lower()}") from None
+
+
+def _at_most(file: io.BufferedIOBase, most: int, name: str) -> bytes:
     chunks, size = [], 0
-    while chunk := file.read(1 << 20):
+    while chunk := file.read(_CHUNK):
         chunks.append(chunk)
         size += len(chunk)
         if size > most:
-            raise InputError(f"{name}: more than {most:,} bytes; raise --max-size to read it")
+            raise _too_large(name, most)
     return b"".join(chunks)
 
 
+def _too_large(name: str, most: int) -> InputError:
+    return InputError(f"{name}: more than {most:,} bytes; raise --max-size to read it")
+
+
+def _encoding_of(start: bytes, name: str) -> tuple[bytes, str]:
+    """The byte order mark, if there is one, and the encoding."""
+    if mark := next((mark for mark in _MARKS if start.startswith(mark)), b""):
+        return mark, _MARKS[mark]
+    if b"\0" not in start:
+        return b"", "utf-8"
+    for encoding in ("utf-16-le", "utf-16-be"):  # with no mark, it is known by being nearly all ASCII
+        sample = start[:4096].decode(encoding, "replace")
+        if len(_PLAIN_CHARACTER.findall(sample)) > 0.9 * len(sample) and "\0" not in sample:
+            return b"", encoding
+    raise InputError(f"{name}: this is a binary file, not text")
+
+
 def _decoded(data: bytes, encoding: str, name: str) -> str:
-    if encoding == "utf-8" and b"\0" in data:
-        raise InputError(f"{name}: this is a binary file, not text")
     try:
         text = data.decode(encoding)
     except UnicodeDecodeError as error:

@@ -1,0 +1,194 @@
+"""Deciding what each section of a text is, and making Snippets of the programs in it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from ...engine import Dialect, comments
+from ...engine.origin import Origin
+from ...engine.tables import Tables
+from ...syntax.errors import LimitError, Limits, ParseError
+from . import blocks
+from .cleaning import clean
+from .headers import Header
+from .sections import Section, sections
+from .snippet import Snippet
+
+_IMPORT = re.compile(r"\s*(?:import [\w.]+|from (?!__future__)[\w.]+ import )")
+_SEQUENCE_NOTES = {f"# {note}" for note in comments.SEQUENCES.values()}
+
+
+@dataclass(frozen=True)
+class Finder:
+    dialects: list[Dialect]
+    filename: str
+    limits: Limits | None
+    default: bool
+    """Whether the dialect is TVMScript, whose programs never have other statements beside their one definition."""
+
+    @cached_property
+    def tables(self) -> Tables:
+        return Tables(self.dialects)
+
+    @cached_property
+    def prefixes(self) -> frozenset[str]:
+        names = {"ds", *(each.name for each in self.tables.dialects), *self.tables.reserved}
+        return frozenset(names - {"tvm"})
+
+    def snippets(self, lines: Iterable[str]) -> Iterator[Snippet]:
+        for section in sections(lines):
+            if any(map(str.strip, section.lines)):
+                yield from self._in_section(section)
+
+    def nothing(self) -> Snippet:
+        """What stands for a dump that was begun and never written."""
+        return Snippet("", self.filename, None, None, "log", Origin(), self.dialects, self.limits)
+
+    def _in_section(self, section: Section) -> list[Snippet]:
+        skipped = clean(section)
+        lines = section.lines
+        if skipped:
+            return self._excerpts(section, skipped)
+        found = blocks.decorated_blocks(lines, self.prefixes)
+        if not found:
+            return self._undecorated(section)
+        edges = [0, *(edge for each in found for edge in (each.start, each.stop)), len(lines)]
+        others = [line for start, stop in zip(edges[::2], edges[1::2], strict=True) for line in lines[start:stop]]
+        others = [line for line in others if line.strip() and line.lstrip()[0] != "#"]
+        if section.header is None and (section.whole or section.fenced):
+            if len(found) == 1 and not others and not self._is_driver(lines[found[0].start : found[0].stop]):
+                return [self._snippet(section, range(len(lines)), alone=True)]
+            if (written := self._as_written(section, found, others)) is not None:
+                return written
+        return [self._snippet(section, each, labelled=each is found[0]) for each in found]
+
+    def _is_driver(self, lines: list[str]) -> bool:
+        """Whether a decorated definition is ordinary Python, such as a test, that holds the scripts."""
+        roots = [match[1] for line in lines if "@" in line and (match := re.match(r"\s*@(\w+)", line))]
+        return self.default and len(roots) > 1 and roots[0] not in {*self.prefixes, "tvm"} and "T" in roots
+
+    def _as_written(self, section: Section, found: list[range], others: list[str]) -> list[Snippet] | None:
+        """The programs of a section that is all code, or None if it is not."""
+        lines = section.lines
+        if not others and len(found) > 1 and all(blocks.has_banner(lines[each.start : each.stop]) for each in found):
+            return None  # one printout after another
+        whole = self._snippet(section, range(len(lines)), alone=True)
+        imports = any(map(_IMPORT.match, others))
+        if not imports and (not self.default or _SEQUENCE_NOTES.intersection(lines)) and _reads(whole):
+            return [whole]
+        margin = min(blocks.indent_of(line) for line in lines if line.strip())
+        code = all(blocks.looks_like_code(line) for line in others if blocks.indent_of(line) == margin)
+        if not (code or imports):
+            return None
+        from .python import scripts_in
+
+        try:
+            return scripts_in(whole, self.tables, self.default)
+        except ParseError:
+            if not (code and others and section.whole):
+                return None
+            if imports:
+                raise
+            return [whole]  # reading it will say what is wrong
+
+    def _undecorated(self, section: Section) -> list[Snippet]:
+        lines = section.lines
+        if section.header is not None:
+            code = blocks.leading_code(lines)
+            return [self._snippet(section, code)] if code else []
+        text = "\n".join(lines)
+        speaks = re.search(rf"\b(?:{'|'.join(map(re.escape, self.prefixes))})\.\w", text) is not None
+        if section.whole and not section.altered:
+            whole = self._snippet(section, range(len(lines)), alone=True)
+            imports = any(map(_IMPORT.match, lines))
+            first = next((line for line in lines if line.strip() and line.lstrip()[0] != "#"), "")
+            if imports and not speaks and self.default:
+                return []
+            if first and (blocks.looks_like_code(first) or _reads(whole)):
+                return [whole]
+        start = next((index for index, line in enumerate(lines) if blocks.looks_like_code(line)), len(lines))
+        code = blocks.leading_code(lines[start:])
+        if not code or not (section.fenced or (section.whole and section.altered) or blocks.has_banner(lines)):
+            return []
+        snippet = self._snippet(section, range(start + code.start, start + code.stop))
+        return [snippet] if (speaks or not self.default or section.whole) and _reads(snippet) else []
+
+    def _excerpts(self, section: Section, skipped: dict[int, int]) -> list[Snippet]:
+        """A section with notes of skipped lines holds excerpts, and perhaps whole programs too."""
+        lines, found, done = section.lines, [], 0
+        for note in skipped:
+            if note < done:
+                continue
+            start, stop = note, note + 1
+            while start > done and _is_excerpt(lines[start - 1]) and not blocks.has_banner(lines[start : start + 1]):
+                start -= 1
+            while start > done and blocks.has_banner(lines[start - 1 : start]):
+                start -= 1
+            while stop < len(lines) and _is_excerpt(lines[stop]) and not _starts_program(lines[stop]):
+                stop += 1
+            found += self._in_part(section, done, start)
+            count = sum(count for index, count in skipped.items() if start <= index < stop)
+            if any(map(str.strip, lines[start:stop])):
+                found.append(replace(self._snippet(section, range(start, stop), labelled=not found), skipped=count))
+            done = stop
+        return found + self._in_part(section, done, len(lines))
+
+    def _in_part(self, section: Section, start: int, stop: int) -> list[Snippet]:
+        found = blocks.decorated_blocks(section.lines[start:stop], self.prefixes)
+        return [
+            self._snippet(
+                section, range(start + each.start, start + each.stop), labelled=each is found[0] and not start
+            )
+            for each in found
+        ]
+
+    def _snippet(self, section: Section, rows: range, *, alone: bool = False, labelled: bool = True) -> Snippet:
+        start, stop = rows.start, rows.stop
+        while not section.lines[start].strip():
+            start += 1
+        while not section.lines[stop - 1].strip():
+            stop -= 1
+        lines = section.lines[start:stop]
+        first = next((line for line in lines if line.strip() and line.lstrip()[0] != "#"), lines[0])
+        margin = blocks.indent_of(first)
+        margins: int | list[int] = 0
+        if margin or section.margins:
+            cuts = [min(margin, blocks.indent_of(line)) for line in lines]
+            if any(cut < margin and line.strip() and line[cut] != "#" for cut, line in zip(cuts, lines, strict=True)):
+                cuts = [0] * len(lines)  # the margin is not uniform, so it may matter
+            lines = [line[cut:] for line, cut in zip(lines, cuts, strict=True)]
+            margins = [cut + section.margins.get(index, 0) for index, cut in enumerate(cuts, start)]
+        header = section.header if labelled and section.header else Header()
+        as_given = section.header is None and not section.altered
+        return Snippet(
+            "\n".join(lines),
+            self.filename,
+            header.label,
+            header.when,
+            "markdown" if as_given and section.fenced else "script" if as_given and alone else "log",
+            Origin(section.line + start, margins),
+            self.dialects,
+            self.limits,
+            partial=header.partial,
+        )
+
+
+def _is_excerpt(line: str) -> bool:
+    return line[:1] in " \t" or blocks.looks_like_code(line)
+
+
+def _starts_program(line: str) -> bool:
+    return line.startswith(("# from typing", "# from tvm.script import ir "))
+
+
+def _reads(snippet: Snippet) -> bool:
+    try:
+        _ = snippet.ir
+    except LimitError:
+        return True  # whoever asks for the IR is told of the limit
+    except ParseError:
+        return False
+    return True

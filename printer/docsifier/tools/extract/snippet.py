@@ -1,0 +1,101 @@
+"""Snippet: one program found in a larger text."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal
+
+from ...engine import parsing
+from ...engine.origin import Origin
+from ...engine.tables import Dialects
+from ...ir.span import Span
+from ...syntax.errors import Limits, ParseError
+from .truncation import is_cut_short
+
+_UNDECODED = re.compile("[\udc80-\udcff]")
+
+
+class IncompleteError(ParseError):
+    """A program of which the file holds only a part: a dump cut short, or an excerpt with lines skipped."""
+
+
+@dataclass(frozen=True, eq=False)
+class Snippet:
+    """A program and where it was found. Nothing is parsed until `ir` is asked for."""
+
+    text: str = field(repr=False)
+    """The program alone: no colour, gutter, carets or margin. It has a line for each of the file's."""
+    filename: str
+    label: str | None
+    """The name of the pass, or the header of the dump."""
+    when: Literal["before", "after"] | None
+    """Whether the dump was made before or after the pass that `label` names."""
+    found_in: Literal["script", "log", "markdown", "python"]
+    origin: Origin
+    dialect: Dialects = field(repr=False)
+    limits: Limits | None = field(default=None, repr=False)
+    skipped: int = 0
+    """How many lines the printer says it left out."""
+    partial: bool = False
+    """Whether the dump says that it shows only the functions that changed."""
+    surroundings: parsing.Surroundings | None = field(default=None, repr=False)
+
+    @property
+    def line(self) -> int:
+        """The line of the file on which `text` starts."""
+        return self.origin.line
+
+    @property
+    def end_line(self) -> int:
+        return self.line + self.text.count("\n")
+
+    @property
+    def title(self) -> str:
+        """For people: `after FuseOps`, or else the label, or else the name that the program defines."""
+        if self.label is not None:
+            return f"{self.when} {self.label}" if self.when else self.label
+        name = re.search(r"^(?:def|class) +([^\s(\[:]+)", self.text, re.MULTILINE)
+        return name[1] if name else "a fragment"
+
+    @cached_property
+    def truncated(self) -> bool:
+        """Whether this is a dump that stops before its end. Finding out does not parse it."""
+        return self.found_in in ("log", "markdown") and not self.skipped and is_cut_short(self.text)
+
+    @cached_property
+    def ir(self) -> Any:
+        """The IR, with spans in the original file. Raises ParseError, or IncompleteError, which is one."""
+        return self.parse()
+
+    def parse(self, *, spans: bool = False) -> Any:
+        """The IR, read anew. With `spans`, every node has a span, and not only statements."""
+        if self.skipped:
+            lines = f"{self.skipped} line{'s' * (self.skipped > 1)} skipped"
+            advice = "print it without num_context_lines"
+            raise self._at(IncompleteError(f"this is a fragment of a program, with {lines}; {advice}"), 0)
+        if self.truncated:
+            what = "this program" if self.label is None else f"the dump '{self.title}'"
+            raise self._at(IncompleteError(f"{what} is truncated: it stops here"), len(self.text))
+        if not self.text.isascii() and (byte := _UNDECODED.search(self.text)):
+            raise self._at(ParseError("this is not UTF-8 text; save it as UTF-8"), byte.start())
+        return parsing.parse(
+            self.text,
+            self.dialect,
+            spans=spans,
+            filename=self.filename,
+            limits=self.limits,
+            origin=self.origin,
+            surroundings=self.surroundings,
+        )
+
+    def point_at(self, span: Span) -> str:
+        """The line on which a span of `ir` starts, with carets under it."""
+        return self.origin.point_at(self.text, (span.line, span.column, span.end_line, span.end_column))
+
+    def _at(self, error: ParseError, offset: int) -> ParseError:
+        line, column = self.text.count("\n", 0, offset) + 1, offset - self.text.rfind("\n", 0, offset)
+        error.filename, error.position = self.filename, self.origin.moved((line, column, line, column + 1))
+        error.excerpt = self.origin.point_at(self.text, error.position) if offset else ""
+        return error

@@ -1,0 +1,74 @@
+"""Telling, from its last lines, that a dump stops before its end."""
+
+from __future__ import annotations
+
+import re
+
+from .strings import masked
+
+_DEFINITION = re.compile(r"^( *)@([\w.]+)", re.MULTILINE)
+_PROMISED = re.compile(r"^# from tvm\.script import relax as (\w+)$", re.MULTILINE)
+_UNFINISHED = re.compile(
+    r"""
+      .*(?:[-+*/%&|^<>=:,.\\]|\b(?:and|or|not|in|as|else|if))  # what must be followed by more
+    | (?:@|(?:def|class|for|with|if|elif|while)\b)(?!.*:).*    # a head without its colon
+    | (?!(?:pass|break|continue|return)$)[\w.]+                # a lone name
+    | [\w.]+\[[^=]*\] | \w+:[^=]* | \w+(?:,\ \w+)+             # a target with no value
+    | .*[ ][TRI](?:\.\w+)+                                     # a function that is not called
+    | T\.(?:reads|writes|where|s?block_attr)\(.* | .*=\ T\.axis\..*  # a block with no body yet
+    """,
+    re.VERBOSE,
+)
+_WHOLE = re.compile(r"\w+: [\w.]+(?:\(.*\)|\[.*\])|.*\.\.\.|.*  \^")
+
+
+def is_cut_short(text: str) -> bool:
+    """A cut between two statements of TensorIR can leave a whole program, and then cannot be seen."""
+    if not text:
+        return True
+    definitions = list(_DEFINITION.finditer(text))
+    if not definitions and text.startswith(("# from tvm", "# from typing", "metadata = ")):
+        code = [line for line in masked(text).split("\n") if line.strip() and line[0] not in '#"']
+        if all(line.startswith("metadata = ") or "TypeVar" in line or line == ")" for line in code):
+            return True
+    tail = masked(text[definitions[-1].start() if definitions else 0 :]).rstrip()
+    if sum(map(tail.count, "([{")) > sum(map(tail.count, ")]}")) and _open_at_the_end(tail):
+        return True
+    if not definitions:
+        return tail.endswith(":")
+    last = tail.rpartition("\n")[2].strip()
+    if last.count('"') % 2 or (_UNFINISHED.fullmatch(last) and not _WHOLE.fullmatch(last)):
+        return True
+    promised = _PROMISED.search(text, 0, definitions[0].start())
+    if promised and f"{promised[1]}." not in text[definitions[0].start() :]:
+        return True  # Relax functions are printed last
+    return _lacks_return(text, definitions)
+
+
+def _open_at_the_end(code: str) -> bool:
+    """Whether the bracket left open is in the last statement, rather than being a mistake further up."""
+    depth, indent = 0, 0
+    for line in filter(str.strip, code.split("\n")):
+        own = len(line) - len(line.lstrip())
+        if depth <= 0:
+            indent = own
+        elif own <= indent and line.lstrip()[0] not in ")]}":
+            return False
+        depth += sum(map(line.count, "([{")) - sum(map(line.count, ")]}"))
+    return True
+
+
+def _lacks_return(text: str, definitions: list[re.Match[str]]) -> bool:
+    """Every Relax function ends in a `return` of its own."""
+    functions = [each for each in definitions if not each[2].endswith("ir_module")]
+    last = min(reversed(functions), key=lambda each: len(each[1]), default=None)
+    if last is None or last[2] != "R.function":
+        return False
+    starts = re.findall(r"^( +)(\w+)", masked(text[last.end() :]), re.MULTILINE)
+    return not _returns_last(starts, len(last[1]))
+
+
+def _returns_last(starts: list[tuple[str, str]], margin: int) -> bool:
+    """Whether the last statement of the body, which may go on over several lines, is a `return`."""
+    body = [(len(indent), word) for indent, word in starts if len(indent) > margin]
+    return bool(body) and min(reversed(body), key=lambda each: each[0])[1] == "return"
