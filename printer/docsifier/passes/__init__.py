@@ -2,21 +2,32 @@
 
 from ..ir.span import SequentialSpan, Span, merge_spans
 from .base import Pass
+from .checks import ReportLostSpans, VerificationError, VerifyEach
 from .config import ConfigError, list_configs, register_config
 from .context import PassContext
+from .crashes import CrashReproducer
 from .diagnostics import DiagnosticError
 from .info import PassError, PassInfo
 from .instrument import PassInstrument, instrument_all, pass_instrument
 from .kinds import BlockPass, FunctionPass, ModulePass, block_pass, function_pass, module_pass
+from .manager import PassManager, Status
 from .output import register_adapter
+from .printers import DumpIR, PrintAfterAll, PrintAfterChange, PrintBeforeAll, PrintIR, PrintOnFailure
 from .registry import get_pass, list_passes, register_pass
+from .reproducer import Reproducer, ReproducerError, read_reproducer
 from .sequential import Sequential
 from .span_builder import SpanBuilder
+from .timing import PassTimingInstrument
 from .units import functions_of, with_functions
 
 __all__ = [
-    "BlockPass", "ConfigError", "DiagnosticError", "FunctionPass", "ModulePass", "Pass", "PassContext", "PassError",
-    "PassInfo", "PassInstrument", "Sequential", "SequentialSpan", "Span", "SpanBuilder", "block_pass",
-    "function_pass", "functions_of", "get_pass", "instrument_all", "list_configs", "list_passes", "merge_spans",
-    "module_pass", "pass_instrument", "register_adapter", "register_config", "register_pass", "with_functions",
+    "BlockPass", "ConfigError", "CrashReproducer", "DiagnosticError", "DumpIR", "FunctionPass", "ModulePass", "Pass",
+    "PassContext", "PassError", "PassInfo", "PassInstrument", "PassManager", "PassTimingInstrument", "PrintAfterAll",
+    "PrintAfterChange", "PrintBeforeAll", "PrintIR", "PrintOnFailure", "ReportLostSpans", "Reproducer",
+    "ReproducerError", "Sequential", "SequentialSpan", "Span", "SpanBuilder", "Status", "VerificationError",
+    "VerifyEach", "block_pass", "function_pass", "functions_of", "get_pass", "instrument_all", "list_configs",
+    "list_passes", "merge_spans", "module_pass", "pass_instrument", "read_reproducer", "register_adapter",
+    "register_config", "register_pass", "with_functions",
 ]  # fmt: skip
+
+register_pass(PrintIR, "PrintIR")

@@ -10,7 +10,8 @@ from dataclasses import dataclass, field
 class PassInfo:
     """`required` names the passes that must have run before this one.
 
-    `origin` is the `package.module:name` under which the pass was defined, where that is known.
+    `origin` is the `package.module:name` under which the pass was defined, where that is known. `is_pipeline`
+    marks a pass that does nothing but run others.
     """
 
     opt_level: int
@@ -18,6 +19,7 @@ class PassInfo:
     required: tuple[str, ...]
     traceable: bool
     origin: str | None = field(compare=False, repr=False)
+    is_pipeline: bool = field(compare=False, repr=False)
 
     def __init__(
         self,
@@ -27,6 +29,7 @@ class PassInfo:
         traceable: bool = False,
         *,
         origin: str | None = None,
+        is_pipeline: bool = False,
     ) -> None:
         if not isinstance(name, str) or not name:
             raise TypeError(f"the name of a pass must be a non-empty string, not {name!r}")
@@ -35,6 +38,7 @@ class PassInfo:
         object.__setattr__(self, "required", checked_names(required, "required"))
         object.__setattr__(self, "traceable", bool(traceable))
         object.__setattr__(self, "origin", origin)
+        object.__setattr__(self, "is_pipeline", is_pipeline)
 
 
 class PassError(RuntimeError):

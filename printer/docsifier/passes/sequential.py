@@ -23,7 +23,7 @@ class Sequential(Pass):
         required: Iterable[str] | None = None,
         traceable: bool = False,
     ) -> None:
-        super().__init__(PassInfo(opt_level, name, required, traceable))
+        super().__init__(PassInfo(opt_level, name, required, traceable, is_pipeline=True))
         self.passes = tuple(as_pass(each) for each in passes or ())
 
     def transform(self, mod: Any, ctx: PassContext) -> Any:

@@ -72,18 +72,18 @@ def _filled(value: object, old: list[object], new: list[object], span: Span) -> 
     return value if all(map(operator.is_, old, new)) else rebuilt(value, new)
 
 
-def _spans(source: Any, inputs: Iterable[object]) -> Iterator[Span | None]:
+def _spans(source: Any, inputs: Iterable[object]) -> Iterator[Span]:
     ends = {id(each): each for each in inputs}
     pending = [list(source) if isinstance(source, Iterator) else source]
     seen: dict[int, object] = {}
     while pending:
         value = pending.pop()
-        if id(value) in seen:
+        if id(value) in seen:  # spans too: a filled subgraph has one long span on all its nodes
             continue
         seen[id(value)] = value
-        span = value if isinstance(value, Span) else span_of(value)
-        if span is not None and id(span) not in seen or span is value:
-            seen[id(span)] = span  # a filled subgraph has one long span on all its nodes
-            yield span
-        if not isinstance(value, Span) and id(value) not in ends and kinds[type(value)] != VARIABLE:
+        if isinstance(value, Span):
+            yield value
+            continue
+        if id(value) not in ends and kinds[type(value)] != VARIABLE:
             pending += reversed(contents(value))
+        pending.append(span_of(value))

@@ -1,0 +1,87 @@
+"""Telling what a pass changed: by identity where the IR cannot change in place, and by content otherwise."""
+
+from __future__ import annotations
+
+from contextvars import ContextVar
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from ..ir.equality import fingerprint
+from ..ir.schema import is_node, name_hint
+from ..ir.traverse import variables
+from .output import as_ir, is_opaque
+from .units import functions_of, with_functions
+
+GROUP = "group("
+"""How the name of a PassManager's group of function and block passes begins."""
+
+current_function: ContextVar[str | None] = ContextVar("docsifier.passes.function", default=None)
+"""The one function that the running pass is given, while a PassManager goes unit by unit."""
+
+
+def is_frozen(value: object) -> bool:
+    """Whether the same object will have the same content later, as far as its class tells."""
+    if value is None or (is_node(value) and isinstance(value, tuple)):
+        return True
+    return bool(getattr(getattr(type(value), "__dataclass_params__", None), "frozen", False))
+
+
+class Version:
+    """A function, or any other piece of IR, as it is now."""
+
+    def __init__(self, ir: object) -> None:
+        self.ir = ir
+        self._frozen = is_frozen(ir)
+        if not self._frozen:
+            _ = self.content
+
+    @cached_property
+    def content(self) -> tuple[str, ...]:
+        """Names count: on its own, a function that uses one global equals one that uses another."""
+        return (fingerprint(self.ir), *map(name_hint, variables(self.ir)))
+
+    def same_as(self, other: Version) -> bool:
+        return (self.ir is other.ir and self._frozen) or self.content == other.content
+
+
+@dataclass(frozen=True, slots=True)
+class Changes:
+    changed: list[str]
+    added: list[str]
+    removed: list[str]
+    elsewhere: bool
+    """Something outside the functions, such as the module's attributes."""
+
+    def __bool__(self) -> bool:
+        return bool(self.changed or self.added or self.removed or self.elsewhere)
+
+
+class Snapshot:
+    """A module as it is now. Taking one of frozen IR costs nothing until it is compared with a different object."""
+
+    def __init__(self, mod: object) -> None:
+        self.mod = mod
+        self.ir: Any = as_ir(mod)
+        self.stable = is_frozen(self.ir) or is_opaque(self.ir)
+        if not self.stable:
+            _ = self.functions, self._rest
+
+    @cached_property
+    def functions(self) -> dict[str, Version]:
+        return {name: Version(function) for name, function in functions_of(self.ir).items()}
+
+    @cached_property
+    def _rest(self) -> Version:
+        return Version(with_functions(self.ir, dict.fromkeys(self.functions)))
+
+    def changes_since(self, earlier: Snapshot) -> Changes:
+        if is_opaque(self.ir) or (self.stable and self.ir is earlier.ir):
+            return Changes([], [], [], self.ir is not earlier.ir)
+        old, new = earlier.functions, self.functions
+        return Changes(
+            [name for name, version in new.items() if name in old and not version.same_as(old[name])],
+            [name for name in new if name not in old],
+            [name for name in old if name not in new],
+            not self._rest.same_as(earlier._rest),
+        )

@@ -1,0 +1,241 @@
+"""Printouts of the IR: the PrintIR pass, and the instruments that print around other passes."""
+
+from __future__ import annotations
+
+import os
+import re
+import threading
+from collections.abc import Collection, Iterable
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any
+
+from ..engine import Options, printing
+from ..engine.tables import Dialects
+from .base import Pass
+from .changes import GROUP, Changes, Snapshot, current_function
+from .context import PassContext
+from .info import PassInfo, checked_names
+from .instrument import Nesting, PassInstrument
+from .output import Sink, as_ir, checked_sink, is_opaque, listens, write
+from .units import functions_of, with_functions
+
+Patterns = Iterable[str] | None
+
+_MOST_NAMES = 8
+_DUMP = re.compile(r"(\d{3,})_.*\.py")
+
+
+class _Format:
+    """How to print, and which functions."""
+
+    def __init__(self, functions: Patterns, dialect: Dialects | None, options: dict[str, Any]) -> None:
+        self._functions = None if functions is None else checked_names(functions, "functions")
+        self._dialect = dialect
+        self._options = Options().updated(**{"show_meta": False, **options})
+
+    @property
+    def filters(self) -> bool:
+        return self._functions is not None
+
+    def wanted(self, names: Iterable[str]) -> list[str]:
+        return [name for name in names if _matches(name, self._functions)]
+
+    def text(self, ir: object, names: Collection[str] | None = None) -> str | None:
+        """The module with only the wanted ones of `names`, by default of all. None if that leaves nothing to show."""
+        if is_opaque(ir):
+            return str(ir)
+        if names is not None or self.filters:
+            functions = functions_of(ir)
+            kept = set(self.wanted(functions if names is None else functions.keys() & set(names)))
+            if self.filters and not kept:
+                return None
+            ir = with_functions(ir, {name: None for name in functions if name not in kept})
+        return None if ir is None else printing.script(ir, self._dialect, self._options)
+
+
+def _matches(name: str, patterns: tuple[str, ...] | None) -> bool:
+    return patterns is None or any(name == pattern or fnmatchcase(name, pattern) for pattern in patterns)
+
+
+class PrintIR(Pass):
+    """Print the module under a header, and leave it as it is. `options` are those of `script`."""
+
+    def __init__(
+        self,
+        header: str = "",
+        show_meta_data: bool = False,
+        *,
+        sink: Sink = None,
+        functions: Patterns = None,
+        dialect: Dialects | None = None,
+        **options: Any,
+    ) -> None:
+        super().__init__(PassInfo(0, "PrintIR"))
+        self.header = header
+        self._sink = checked_sink(sink)
+        self._format = _Format(functions, dialect, {"show_meta": show_meta_data, **options})
+
+    def transform(self, mod: Any, ctx: PassContext) -> Any:
+        if listens(self._sink):
+            write(self._sink, f"PrintIR({self.header}):\n{self._format.text(as_ir(mod)) or ''}")
+        return mod
+
+    def __repr__(self) -> str:
+        return f"PrintIR({self.header!r})"
+
+
+class _Printer(PassInstrument):
+    def __init__(
+        self,
+        passes: Patterns = None,
+        functions: Patterns = None,
+        *,
+        sink: Sink = None,
+        dialect: Dialects | None = None,
+        **options: Any,
+    ) -> None:
+        """`passes` and `functions` are names or shell patterns. `options` are those of `script`."""
+        self._passes = None if passes is None else checked_names(passes, "passes")
+        self._sink = checked_sink(sink)
+        self._format = _Format(functions, dialect, options)
+        self._running: Nesting[Snapshot | None] = Nesting()
+        self._reported: BaseException | None = None
+
+    def _watches(self, info: PassInfo) -> bool:
+        """A pipeline would only repeat the printouts of its passes, so it has to be asked for by name."""
+        if info.is_pipeline and info.name not in (self._passes or ()):
+            return False
+        return _matches(info.name, self._passes) and listens(self._sink)
+
+    def _print(self, heading: str, mod: object) -> None:
+        unit = current_function.get()
+        text = self._format.text(as_ir(mod), None if unit is None else [unit])
+        if text is not None:
+            write(self._sink, f"{_comment(heading if unit is None else f'{heading} (on {unit})')}\n{text}\n")
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({'' if self._passes is None else list(self._passes)})"
+
+
+def _comment(text: str) -> str:
+    return f"# {' '.join(text.split())}"
+
+
+class PrintBeforeAll(_Printer):
+    """Print each pass's input."""
+
+    def run_before_pass(self, mod: Any, info: PassInfo) -> None:
+        if self._watches(info):
+            self._print(f"IR before {info.name}", mod)
+
+
+class PrintAfterAll(_Printer):
+    """Print each pass's result."""
+
+    def run_after_pass(self, mod: Any, info: PassInfo) -> None:
+        if self._watches(info):
+            self._print(f"IR after {info.name}", mod)
+
+
+class PrintOnFailure(_Printer):
+    """Print the input of a pass that raises: that of the innermost, and not of each one around it."""
+
+    def run_on_failure(self, mod: Any, info: PassInfo, error: BaseException) -> None:
+        if error is not self._reported and self._watches(info):
+            self._reported = error
+            summary = str(error).partition("\n")[0]
+            self._print(f"IR before {info.name}, which failed with {type(error).__name__}: {summary}", mod)
+
+    def exit_pass_ctx(self) -> None:
+        self._reported = None
+
+
+class PrintAfterChange(_Printer):
+    """After a pass that changed something, print the functions that it changed or added, and name those it removed."""
+
+    def run_before_pass(self, mod: Any, info: PassInfo) -> None:
+        self._running.push(info, Snapshot(mod) if self._watches(info) else None)
+
+    def run_on_failure(self, mod: Any, info: PassInfo, error: BaseException) -> None:
+        self._running.pop(info)
+
+    def run_after_pass(self, mod: Any, info: PassInfo) -> None:
+        before = self._running.pop(info)
+        if before is None:
+            return
+        after = Snapshot(mod)
+        found = after.changes_since(before)
+        wanted = self._format.wanted
+        elsewhere = found.elsewhere and not self._format.filters
+        changes = Changes(wanted(found.changed), wanted(found.added), wanted(found.removed), elsewhere)
+        if changes:
+            shown = changes.changed + changes.added
+            text = self._format.text(after.ir, shown) if shown or elsewhere else None
+            heading = _comment(f"IR after {info.name} ({_summary(changes)})")
+            write(self._sink, f"{heading}\n{text}\n" if text else f"{heading}\n")
+
+
+def _summary(changes: Changes) -> str:
+    parts = []
+    for verb, names in (("changed", changes.changed), ("added", changes.added), ("removed", changes.removed)):
+        more = f" and {len(names) - _MOST_NAMES} more" if len(names) > _MOST_NAMES else ""
+        parts += [f"{verb} {', '.join(names[:_MOST_NAMES])}{more}"] if names else []
+    return "; ".join(parts + ["changed the module"] * changes.elsewhere)
+
+
+class DumpIR(PassInstrument):
+    """Write the module after each pass to `dump_dir/001_name.py`, with the first input before them, as `000_input.py`.
+
+    Numbers go on from those already there. `refresh` deletes those instead, but no other file.
+    """
+
+    def __init__(
+        self,
+        dump_dir: str | os.PathLike[str],
+        refresh: bool = False,
+        passes: Patterns = None,
+        functions: Patterns = None,
+        *,
+        dialect: Dialects | None = None,
+        **options: Any,
+    ) -> None:
+        self.dump_dir = Path(dump_dir)
+        self.files: list[Path] = []
+        self._refresh = refresh
+        self._passes = None if passes is None else checked_names(passes, "passes")
+        self._format = _Format(functions, dialect, {"show_meta": True, **options})
+        self._lock = threading.Lock()
+        self._number: int | None = None
+
+    def run_before_pass(self, mod: Any, info: PassInfo) -> None:
+        if self._number is None:
+            self._dump("input", mod)
+
+    def run_after_pass(self, mod: Any, info: PassInfo) -> None:
+        # Of a group that goes unit by unit, one file is enough: that of the group.
+        is_whole = info.name.startswith(GROUP) if info.is_pipeline else current_function.get() is None
+        if info.name in (self._passes or ()) or (is_whole and _matches(info.name, self._passes)):
+            self._dump(info.name, mod)
+
+    def _dump(self, name: str, mod: object) -> None:
+        text = self._format.text(as_ir(mod))
+        with self._lock:
+            if self._number is None:
+                self._number = self._prepare()
+            if text is not None:
+                stem = re.sub(r"[^\w.-]+", "_", name).strip("_")[:60]
+                path = self.dump_dir / f"{self._number:03}_{stem}.py"
+                path.write_text(text + "\n", encoding="utf-8", errors="backslashreplace")
+                self.files.append(path)
+                self._number += 1
+
+    def _prepare(self) -> int:
+        self.dump_dir.mkdir(parents=True, exist_ok=True)
+        earlier = {path: int(match[1]) for path in self.dump_dir.iterdir() if (match := _DUMP.fullmatch(path.name))}
+        for path in earlier if self._refresh else ():
+            path.unlink()
+        return 0 if self._refresh else max(earlier.values(), default=-1) + 1
+
+    def __repr__(self) -> str:
+        return f"DumpIR({str(self.dump_dir)!r})"
