@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import re
 from collections.abc import Sequence
 from typing import Any, Protocol
@@ -48,7 +49,7 @@ def parse(
 
     def attempt(precise: bool) -> Any:
         try:
-            stmts = parse_script(text, precise=precise, utf8_escapes=tables.utf8_escapes, limits=limits)
+            stmts = _statements(text, precise, tables, limits)
         except ParseError as error:
             origin.move_error(error)
             raise
@@ -73,6 +74,23 @@ def parse(
             error.filename = filename
             error.excerpt = origin.point_at(normalise_line_ends(text), error.position) if error.position else ""
             raise error.with_traceback(None) from error.__cause__
+
+
+def _statements(text: str, precise: bool, tables: Tables, limits: Limits) -> list[doc.Stmt]:
+    """The Docs of a text. If it has a syntax error, that may be only because of the names in it."""
+    try:
+        return parse_script(text, precise=precise, utf8_escapes=tables.utf8_escapes, limits=limits)
+    except LimitError:
+        raise
+    except ParseError:
+        from ..syntax.repair import repair
+
+        if repaired := repair(normalise_line_ends(text)):
+            with contextlib.suppress(ParseError):
+                stmts = parse_script(repaired.text, precise=precise, utf8_escapes=tables.utf8_escapes, limits=limits)
+                repaired.restore(stmts)
+                return stmts
+        raise
 
 
 def _read(stmts: Sequence[doc.Stmt], r: Reader) -> Any:

@@ -7,6 +7,8 @@ import re
 from .headers import CHATTER
 from .strings import masked
 
+SCRIPT_DECORATOR = re.compile(r"@(?:[\w.]+\.)?(?:prim_func|ir_module|(?:R|relax)\.function)\b")
+
 _DECORATOR = re.compile(r"@[A-Za-z_][\w.]*(?:\(.*|\s*(?:#.*)?)$")
 _BANNER = re.compile(r"# (?:from [\w.]+ import \w|import \w+ as \w)")
 _DECLARATION = re.compile(r"(?:from __future__ import |metadata = |\w+ = (?:TypeVar\(|(\w+)\.[\w.]+\())")
@@ -48,7 +50,7 @@ def decorated_blocks(lines: list[str], prefixes: frozenset[str]) -> list[range]:
         elif (declared := _DECLARATION.match(line)) and declared[1] in (None, *prefixes):
             start, after = index if start is None else start, _end_of_statement(lines, index)
         elif _DECORATOR.match(line) and (_defines(lines, index) or bannered):
-            after = _end_of_block(lines, index)
+            after = end_of_block(lines, index)
             found.append(range(index if start is None else start, after))
             start, bannered = None, False
         else:
@@ -108,7 +110,8 @@ def _end_of_strings(lines: list[str], index: int) -> int:
     return index + 1
 
 
-def _end_of_block(lines: list[str], start: int) -> int:
+def end_of_block(lines: list[str], start: int) -> int:
+    """The index after the last line of the definition whose first decorator is at `start`."""
     margin = indent_of(lines[start])
     index = end = _end_of_statement(lines, start)
     in_head = True

@@ -58,22 +58,38 @@ class Finder:
         edges = [0, *(edge for each in found for edge in (each.start, each.stop)), len(lines)]
         others = [line for start, stop in zip(edges[::2], edges[1::2], strict=True) for line in lines[start:stop]]
         others = [line for line in others if line.strip() and line.lstrip()[0] != "#"]
+        scripts = [each for each in found if self._is_script(lines[each.start : each.stop])]
         if section.header is None and (section.whole or section.fenced):
-            if len(found) == 1 and not others and not self._is_driver(lines[found[0].start : found[0].stop]):
-                return [self._snippet(section, range(len(lines)), alone=True)]
-            if (written := self._as_written(section, found, others)) is not None:
+            alone = len(found) == 1 and not others
+            written = None if alone and scripts else self._as_written(section, found, others)
+            if written:
                 return written
-        return [self._snippet(section, each, labelled=each is found[0]) for each in found]
+            if alone and (scripts or section.whole):
+                return [self._snippet(section, range(len(lines)), alone=True)]
+            if written is not None and not scripts:
+                return []
+        if section.header is not None and not scripts:
+            scripts = found[:1]
+        return [self._snippet(section, each, labelled=each is scripts[0]) for each in scripts]
 
-    def _is_driver(self, lines: list[str]) -> bool:
-        """Whether a decorated definition is ordinary Python, such as a test, that holds the scripts."""
-        roots = [match[1] for line in lines if "@" in line and (match := re.match(r"\s*@(\w+)", line))]
-        return self.default and len(roots) > 1 and roots[0] not in {*self.prefixes, "tvm"} and "T" in roots
+    def _is_script(self, lines: list[str]) -> bool:
+        """Whether a decorated definition is a program, rather than ordinary Python that may hold some."""
+        if not self.default:
+            return True
+        for line in map(str.lstrip, lines):
+            if line.startswith(("def ", "class ")):
+                break
+            root, dot, _ = line[1:].partition(".")
+            if line[:1] == "@" and ((dot and root in self.prefixes) or blocks.SCRIPT_DECORATOR.match(line)):
+                return True
+            if blocks.has_banner([line]):
+                return True
+        return False
 
     def _as_written(self, section: Section, found: list[range], others: list[str]) -> list[Snippet] | None:
         """The programs of a section that is all code, or None if it is not."""
         lines = section.lines
-        if not others and len(found) > 1 and all(blocks.has_banner(lines[each.start : each.stop]) for each in found):
+        if not others and all(blocks.has_banner(lines[each.start : each.stop]) for each in found):
             return None  # one printout after another
         whole = self._snippet(section, range(len(lines)), alone=True)
         imports = any(map(_IMPORT.match, others))
@@ -86,10 +102,10 @@ class Finder:
         from .python import scripts_in
 
         try:
-            return scripts_in(whole, self.tables, self.default)
+            return scripts_in(whole, self.tables)
         except ParseError:
             if not (code and others and section.whole):
-                return None
+                return None  # a report that quotes some code
             if imports:
                 raise
             return [whole]  # reading it will say what is wrong

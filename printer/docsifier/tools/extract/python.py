@@ -1,10 +1,288 @@
-"""Finding the scripts in a Python file."""
+"""Finding the scripts in a Python file, through libcst. The file is never run."""
 
 from __future__ import annotations
 
+import ast
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import libcst as cst
+from libcst.helpers import get_full_name_for_node
+from libcst.metadata import CodeRange, MetadataWrapper, PositionProvider
+
+from ...engine.origin import Origin
 from ...engine.tables import Tables
+from ...syntax.errors import ParseError
+from . import blocks
+from .context import Context
 from .snippet import Snippet
+from .strings import inside_strings, masked
+
+_NOT_PROGRAMS = ("macro", "inline", "meta_class", "pyfunc")
+_LONG_SCRIPT = 20_000  # characters
+_DEEPEST = 100  # brackets in one line. libcst recurses in native code, where running out of stack is fatal
+_LONGEST_LINE = 2_000  # operators
+
+Definition = cst.FunctionDef | cst.ClassDef
 
 
-def scripts_in(file: Snippet, tables: Tables, default: bool) -> list[Snippet] | None:
-    return None
+@dataclass
+class _Names:
+    """What the names of one scope are known to be."""
+
+    imports: dict[str, str] = field(default_factory=dict)
+    constants: dict[str, str] = field(default_factory=dict)
+    declarations: dict[str, str] = field(default_factory=dict)
+
+    def without(self, names: Sequence[str]) -> _Names:
+        tables = (self.imports, self.constants, self.declarations)
+        return _Names(*({name: value for name, value in table.items() if name not in names} for table in tables))
+
+
+def scripts_in(file: Snippet, tables: Tables) -> list[Snippet]:
+    """The scripts of a text that is Python. Raises ParseError if it is not."""
+    try:
+        try:
+            module = cst.parse_module(_outline(file, _LONG_SCRIPT))
+        except cst.ParserSyntaxError:  # a script's own mistakes are reported when it is read
+            module = cst.parse_module(_outline(file, 0))
+        positions = MetadataWrapper(module, unsafe_skip_copy=True).resolve(PositionProvider)
+        return list(_Search(file, tables, module, positions).scripts())
+    except cst.ParserSyntaxError as error:
+        raise _error(file, "this is not valid Python", _line_of_mistake(file, error)) from None
+    except (RecursionError, ValueError, cst.CSTValidationError):
+        raise _error(file, "this Python cannot be read", 1) from None
+
+
+def _line_of_mistake(file: Snippet, error: cst.ParserSyntaxError) -> int:
+    try:
+        ast.parse(_outline(file, 0))  # libcst gives no line for an unclosed bracket or string
+    except SyntaxError as exact:
+        return exact.lineno or error.raw_line
+    return error.raw_line
+
+
+def _error(file: Snippet, message: str, line: int) -> ParseError:
+    error = ParseError(message, file.origin.moved((line, 1, line, 2)))
+    error.filename, error.excerpt = file.filename, file.origin.point_at(file.text, error.position or (1, 1, 1, 1))
+    return error
+
+
+def _outline(file: Snippet, longest: int) -> str:
+    """The text with its longer scripts emptied, line for line. They have a parser of their own, and a faster one."""
+    lines, quoted, index = file.text.split("\n"), inside_strings(file.text), 0
+    while index < len(lines):
+        line, end = lines[index], index + 1
+        if index not in quoted and (decorator := blocks.SCRIPT_DECORATOR.match(line.lstrip())):
+            end = blocks.end_of_block(lines[:], index)
+            if end - index > 2 and (sum(map(len, lines[index:end])) > longest or any(map(_is_deep, lines[index:end]))):
+                margin = line[: blocks.indent_of(line)]
+                blank = [""] * (end - index - 3)
+                lines[index:end] = [margin + decorator[0], f"{margin}def _():", *blank, f"{margin} pass"]
+        index = end
+    text = "\n".join(lines) + "\n"
+    depth = 0
+    for line in masked(text).split("\n"):
+        depth += sum(map(line.count, "([{")) - sum(map(line.count, ")]}"))
+        if depth > _DEEPEST or _is_deep(line):
+            raise _error(file, "this Python is nested too deeply to be read", 1)
+    return text
+
+
+def _is_deep(line: str) -> bool:
+    if len(line) <= _DEEPEST:
+        return False
+    depth, code = 0, masked(line)
+    for bracket in re.findall(r"[(\[{}\])]", code):
+        depth += 1 if bracket in "([{" else -1
+        if depth > _DEEPEST:
+            return True
+    return any(
+        len(re.findall(r"[-+*/%&|^~.(\[]|\b(?:not|and|or|if)\b", part)) > _LONGEST_LINE for part in code.split(",")
+    )
+
+
+class _Search:
+    def __init__(
+        self, file: Snippet, tables: Tables, module: cst.Module, positions: Mapping[cst.CSTNode, CodeRange]
+    ) -> None:
+        self._file, self._module, self._positions = file, module, positions
+        self._lines = file.text.split("\n")
+        self._quoted = inside_strings(file.text)
+        self._modules = {name: prefix for each in tables.dialects for name, prefix in each.modules.items()}
+        self._prefixes = {*tables.reserved, *self._modules.values(), *(each.name for each in tables.dialects)} - {"tvm"}
+        self._changing = set(re.findall(r"\w+", " ".join(re.findall(r"^\s*global (.*)", file.text, re.MULTILINE))))
+
+    def scripts(self) -> Iterator[Snippet]:
+        # A function runs later, so it can rely only on what the module sets once.
+        final = _Names()
+        for stmt in self._module.body:
+            self._learn(stmt, final, constants=True)
+        counts = Counter(name for stmt in self._module.body for name in _bound(stmt))
+        self._settled = final.without(
+            [name for name, count in counts.items() if count > 1 and name not in final.imports]
+        )
+        return self._in_body(self._module.body, _Names(), in_function=False)
+
+    def _in_body(self, body: Sequence[cst.CSTNode], names: _Names, *, in_function: bool) -> Iterator[Snippet]:
+        for stmt in body:
+            if isinstance(stmt, Definition) and any(self._marks_script(each, names) for each in stmt.decorators):
+                yield self._snippet(stmt, names)
+            elif isinstance(stmt, cst.FunctionDef):
+                local = [*_bound(stmt.params), *_bound(stmt.body)]
+                outer = names if in_function else self._settled
+                yield from self._in_body(stmt.body.body, outer.without(local), in_function=True)
+            else:
+                inner = names.without([] if isinstance(stmt, cst.SimpleStatementLine) else _bound(stmt))
+                inner.imports = dict(names.imports)
+                for suite in _suites(stmt):
+                    yield from self._in_body(suite.body, inner, in_function=in_function)
+            self._learn(stmt, names, constants=body is self._module.body)
+
+    def _learn(self, stmt: cst.CSTNode, names: _Names, *, constants: bool) -> None:
+        """Bring `names` up to date with a statement."""
+        for small in stmt.body if isinstance(stmt, cst.SimpleStatementLine) else [stmt]:
+            values = dict(self._literals(small, names)) if constants else {}
+            for name in _bound(small):
+                for table in (names.imports, names.constants, names.declarations):
+                    table.pop(name, None)
+            names.constants |= {name: value for name, value in values.items() if name not in self._changing}
+            names.imports |= _imports(small)
+            names.declarations |= self._declaration(small, names)
+
+    def _declaration(self, stmt: cst.CSTNode, names: _Names) -> dict[str, str]:
+        if not (isinstance(stmt, cst.Assign) and isinstance(stmt.value, cst.Call)):
+            return {}
+        target, call = stmt.targets[0].target, stmt.value
+        name = target.value if isinstance(target, cst.Name) else ""
+        called = self._resolved(get_full_name_for_node(call.func) or "", names)
+        if name and called.rpartition(".")[2] == "TypeVar":
+            return {name: f'{name} = TypeVar("{name}")'}
+        if name and not call.args and re.fullmatch(r"T\.(?:u?int|float)\d+", called):
+            return {name: f"{name} = {self._module.code_for_node(call)}"}
+        if name == "metadata" and called.endswith("load_json") and len(call.args) == 1:
+            table = self._literal(call.args[0].value, names)
+            return {name: f"metadata = tvm.ir.load_json({table})"} if table else {}
+        return {}
+
+    def _literals(self, stmt: cst.CSTNode, names: _Names) -> Iterator[tuple[str, str]]:
+        pairs: list[tuple[cst.CSTNode, cst.CSTNode]] = []
+        if isinstance(stmt, cst.Assign):
+            pairs += [(each.target, stmt.value) for each in stmt.targets]
+        elif isinstance(stmt, cst.AnnAssign) and stmt.value:
+            pairs.append((stmt.target, stmt.value))
+        for target, value in pairs:
+            if isinstance(target, cst.Name) and (source := self._literal(value, names)):
+                yield target.value, source
+            elif isinstance(target, cst.Tuple | cst.List) and isinstance(value, cst.Tuple | cst.List):
+                elements = [*target.elements, *value.elements]
+                if len(target.elements) == len(value.elements) and all(type(each) is cst.Element for each in elements):
+                    pairs += [(a.value, b.value) for a, b in zip(target.elements, value.elements, strict=True)]
+
+    def _literal(self, value: cst.CSTNode, names: _Names) -> str | None:
+        """The source of a value that is made only of literals and other constants."""
+        match value:
+            case cst.Integer(value=text) | cst.Float(value=text) | cst.SimpleString(value=text):
+                return text
+            case cst.Name(value=name):
+                return name if name in ("True", "False", "None") else names.constants.get(name)
+            case cst.UnaryOperation(operator=cst.Minus(), expression=cst.Integer(value=text) | cst.Float(value=text)):
+                return f"-{text}"
+            case cst.Tuple(elements=elements) | cst.List(elements=elements):
+                items = [self._literal(each.value, names) if type(each) is cst.Element else None for each in elements]
+                inner = "".join(f"{item}, " for item in items)
+                if None not in items and len(inner) < _LONG_SCRIPT:
+                    return f"({inner})" if isinstance(value, cst.Tuple) else f"[{inner}]"
+        return None
+
+    def _resolved(self, dotted: str, names: _Names) -> str:
+        """A dotted name with the dialect's usual prefix, or else in full."""
+        root, dot, rest = dotted.partition(".")
+        if root not in names.imports:
+            return dotted
+        return (
+            (self._alias(names.imports[root]) or (root if root in self._prefixes else names.imports[root])) + dot + rest
+        )
+
+    def _alias(self, path: str) -> str | None:
+        parts = path.split(".")
+        if parts[0] == "tvm" and parts[1:2] != ["script"]:
+            return path if len(parts) == 1 else None  # tvm.tir and tvm.relax are not those of the script
+        if parts[-1] in self._modules:
+            return self._modules[parts[-1]]
+        if len(parts) > 1 and parts[-2] in self._modules:
+            return f"{self._modules[parts[-2]]}.{parts[-1]}"
+        return path if parts[0] == "tvm" else None
+
+    def _marks_script(self, decorator: cst.Decorator, names: _Names) -> bool:
+        name = self._resolved(get_full_name_for_node(decorator.decorator) or "", names)
+        if name.rpartition(".")[2] in _NOT_PROGRAMS:
+            return False
+        return name.partition(".")[0] in self._prefixes or blocks.SCRIPT_DECORATOR.match(f"@{name}") is not None
+
+    def _snippet(self, node: Definition, names: _Names) -> Snippet:
+        start, stop = self._positions[node.decorators[0]].start.line - 1, self._positions[node].end.line
+        margin = blocks.indent_of(self._lines[start])
+        if start and self._lines[start - 1].lstrip().startswith("# symbol: "):
+            start -= 1
+        rows = range(start, stop)
+        cuts = [0 if row in self._quoted else min(margin, blocks.indent_of(self._lines[row])) for row in rows]
+        text = "\n".join(self._lines[row][cut:] for row, cut in zip(rows, cuts, strict=True))
+        outer = self._file.origin
+        origin = Origin(outer.line + start, [cut + outer.margin(row + 1) for row, cut in zip(rows, cuts, strict=True)])
+        aliases = {name: alias for name, path in names.imports.items() if (alias := self._alias(path))}
+        context = Context(dict(names.imports), aliases, dict(names.constants), dict(names.declarations))
+        found_in = "log" if self._file.found_in == "log" else "python"
+        return replace(self._file, text=text, origin=origin, surroundings=context, found_in=found_in)
+
+
+def _suites(stmt: cst.CSTNode) -> Iterator[cst.IndentedBlock]:
+    """The blocks directly inside a statement, in order."""
+    for child in () if isinstance(stmt, cst.SimpleStatementLine | cst.BaseExpression) else stmt.children:
+        if isinstance(child, cst.IndentedBlock):
+            yield child
+        else:
+            yield from _suites(child)
+
+
+def _imports(stmt: cst.CSTNode) -> dict[str, str]:
+    """Those of a statement, also inside `try` or `if`."""
+    if isinstance(stmt, cst.Import):
+        pairs = [(each.evaluated_alias, each.evaluated_name) for each in stmt.names]
+        return {alias or path.partition(".")[0]: path if alias else path.partition(".")[0] for alias, path in pairs}
+    if isinstance(stmt, cst.ImportFrom) and not isinstance(stmt.names, cst.ImportStar):
+        module = get_full_name_for_node(stmt.module) if stmt.module else ""
+        return {each.evaluated_alias or each.evaluated_name: f"{module}.{each.evaluated_name}" for each in stmt.names}
+    found: dict[str, str] = {}
+    for suite in () if isinstance(stmt, Definition) else _suites(stmt):
+        for inner in suite.body:
+            for small in inner.body if isinstance(inner, cst.SimpleStatementLine) else [inner]:
+                found = _imports(small) | found
+    return found
+
+
+def _bound(node: cst.CSTNode) -> list[str]:
+    """The names that some code assigns in its own scope, once for each assignment."""
+    found, pending, targets = [], [node], list[cst.CSTNode]()
+    while pending:
+        each = pending.pop()
+        if isinstance(each, Definition | cst.Param):
+            found.append(each.name.value)
+        elif isinstance(each, cst.Import | cst.ImportFrom):
+            found += _imports(each)
+        elif not isinstance(each, cst.Lambda):
+            if isinstance(each, cst.AssignTarget | cst.AnnAssign | cst.AugAssign | cst.For | cst.NamedExpr | cst.Del):
+                targets.append(each.target)
+            elif isinstance(each, cst.AsName):
+                targets.append(each.name)
+            pending += each.children
+    for target in targets:
+        if isinstance(target, cst.Name):
+            found.append(target.value)
+        elif isinstance(target, cst.Tuple | cst.List):
+            targets += [element.value for element in target.elements]
+        elif isinstance(target, cst.Subscript):  # a list that is changed is no constant
+            targets.append(target.value)
+    return found
