@@ -80,7 +80,9 @@ def _option(key: str) -> _Option:
 def _converted(key: str, wanted: type, value: Any) -> object:
     if wanted is bool and type(value) is int and value in (0, 1):
         return bool(value)
-    if (wanted is float and type(value) is int) or (wanted in (list, tuple) and isinstance(value, list | tuple)):
+    if wanted is float and type(value) is int:
+        return float(value)
+    if wanted in (list, tuple) and isinstance(value, list | tuple):
         return wanted(value)
     if value is None or not isinstance(value, wanted) or (wanted is int and isinstance(value, bool)):
         raise ConfigError(f"config option '{key}' takes {wanted.__name__}, not {type(value).__name__}")

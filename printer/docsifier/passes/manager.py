@@ -23,7 +23,7 @@ P = TypeVar("P", bound=Pass)
 
 @dataclass(frozen=True, slots=True)
 class Unsettled:
-    """`passes` were still changing `function` after `rounds`. If it `oscillates`, it had come back to an earlier form."""
+    """`passes` were still changing `function` after `rounds`. It `oscillates` if an earlier form came back."""
 
     function: str
     passes: tuple[str, ...]

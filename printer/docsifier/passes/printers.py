@@ -22,7 +22,6 @@ from .units import functions_of, with_functions
 
 Patterns = Iterable[str] | None
 
-_MOST_NAMES = 8
 _DUMP = re.compile(r"(\d{3,})_.*\.py")
 
 
@@ -108,18 +107,19 @@ class _Printer(PassInstrument):
             return False
         return _matches(info.name, self._passes) and listens(self._sink)
 
-    def _print(self, heading: str, mod: object) -> None:
+    def _print(self, when: str, info: PassInfo, mod: object, remark: str = "") -> None:
         unit = current_function.get()
         text = self._format.text(as_ir(mod), None if unit is None else [unit])
         if text is not None:
-            write(self._sink, f"{_comment(heading if unit is None else f'{heading} (on {unit})')}\n{text}\n")
+            self._write(f"{when}: {info.name}", [remark] if remark else [], text)
+
+    def _write(self, heading: str, remarks: list[str], text: str) -> None:
+        """In the form that `extract` reads back from a log."""
+        lines = [f"Print IR {heading}", *(f"# {remark}" for remark in remarks)]
+        write(self._sink, "\n".join([*(" ".join(line.split()) for line in lines), text, ""]))
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({'' if self._passes is None else list(self._passes)})"
-
-
-def _comment(text: str) -> str:
-    return f"# {' '.join(text.split())}"
 
 
 class PrintBeforeAll(_Printer):
@@ -127,7 +127,7 @@ class PrintBeforeAll(_Printer):
 
     def run_before_pass(self, mod: Any, info: PassInfo) -> None:
         if self._watches(info):
-            self._print(f"IR before {info.name}", mod)
+            self._print("before", info, mod)
 
 
 class PrintAfterAll(_Printer):
@@ -135,7 +135,7 @@ class PrintAfterAll(_Printer):
 
     def run_after_pass(self, mod: Any, info: PassInfo) -> None:
         if self._watches(info):
-            self._print(f"IR after {info.name}", mod)
+            self._print("after", info, mod)
 
 
 class PrintOnFailure(_Printer):
@@ -145,7 +145,7 @@ class PrintOnFailure(_Printer):
         if error is not self._reported and self._watches(info):
             self._reported = error
             summary = str(error).partition("\n")[0]
-            self._print(f"IR before {info.name}, which failed with {type(error).__name__}: {summary}", mod)
+            self._print("before", info, mod, f"failed: {type(error).__name__}: {summary}")
 
     def exit_pass_ctx(self) -> None:
         self._reported = None
@@ -171,17 +171,11 @@ class PrintAfterChange(_Printer):
         changes = Changes(wanted(found.changed), wanted(found.added), wanted(found.removed), elsewhere)
         if changes:
             shown = changes.changed + changes.added
-            text = self._format.text(after.ir, shown) if shown or elsewhere else None
-            heading = _comment(f"IR after {info.name} ({_summary(changes)})")
-            write(self._sink, f"{heading}\n{text}\n" if text else f"{heading}\n")
-
-
-def _summary(changes: Changes) -> str:
-    parts = []
-    for verb, names in (("changed", changes.changed), ("added", changes.added), ("removed", changes.removed)):
-        more = f" and {len(names) - _MOST_NAMES} more" if len(names) > _MOST_NAMES else ""
-        parts += [f"{verb} {', '.join(names[:_MOST_NAMES])}{more}"] if names else []
-    return "; ".join(parts + ["changed the module"] * changes.elsewhere)
+            partial = len(shown) < len(after.functions)
+            names = {"changed": changes.changed, "added": changes.added, "removed": changes.removed}
+            remarks = [f"{verb}: {', '.join(listed)}" for verb, listed in names.items() if listed]
+            heading = f"after: {info.name}{' (changed functions only)' * partial}"
+            self._write(heading, remarks, self._format.text(after.ir, shown if partial else None) or "")
 
 
 class DumpIR(PassInstrument):

@@ -1,0 +1,250 @@
+"""`docsifier opt`: run passes on a program and print the result."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import gzip
+import inspect
+import os
+import sys
+import traceback
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import click
+
+from .. import passes
+from ..api import script
+from ..bridges import adopt
+from ..engine.options import did_you_mean
+from ..passes.config import ENABLE_SPAN_BUILDER
+from ..passes.sequential import Schedule
+from ..syntax.highlight import display
+from ..tools.files import InputError, write_atomically
+from .inputs import DIFFERS, OK, Reading, reads_programs
+from .pass_specs import load_stock_passes, parse_config, resolve_passes, saved_specs, split_specs
+
+_PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
+
+
+@dataclass(frozen=True, slots=True)
+class _Watching:
+    """The options that attach instruments."""
+
+    print_before_all: bool
+    print_after_all: bool
+    print_after_change: bool
+    print_on_failure: bool
+    only_passes: tuple[str, ...]
+    only_functions: tuple[str, ...]
+    dump_dir: str | None
+    time_passes: bool
+    verify_each: bool
+    report_lost_spans: bool
+    reproducer: str | None
+    show_spans: bool
+
+    def instruments(self, reading: Reading, specs: dict[str, str], verify: bool) -> Iterator[passes.PassInstrument]:
+        filters = split_specs(self.only_passes) or None, split_specs(self.only_functions) or None
+        options: dict[str, Any] = {"dialect": reading.dialects, "show_spans": self.show_spans}
+        if self.time_passes:
+            yield passes.PassTimingInstrument()  # first, so that it stops before the others look at the result
+        for wanted, printer in (
+            (self.print_before_all, passes.PrintBeforeAll),
+            (self.print_after_all, passes.PrintAfterAll),
+            (self.print_after_change, passes.PrintAfterChange),
+            (self.print_on_failure, passes.PrintOnFailure),
+        ):
+            if wanted:
+                yield printer(*filters, **options)
+        if self.dump_dir is not None:
+            yield passes.DumpIR(self.dump_dir, False, *filters, **options)
+        if self.verify_each or verify:
+            yield passes.VerifyEach(dialect=reading.dialects)
+        if self.report_lost_spans:
+            yield passes.ReportLostSpans()
+        if self.reproducer is not None:
+            yield passes.CrashReproducer(self.reproducer, specs=specs)
+
+
+class _Culprit(passes.PassInstrument):
+    """Remembers the innermost pass that an error came from."""
+
+    error: BaseException | None = None
+    name = ""
+
+    def run_on_failure(self, mod: Any, info: passes.PassInfo, error: BaseException) -> None:
+        if error is not self.error:
+            self.error, self.name = error, "" if info.is_pipeline else info.name
+
+
+@click.command("opt")
+@click.argument("file", required=False)
+@click.option("--passes", "-p", "specs", multiple=True, metavar="PASS,...",
+              help="Registered names, package.module:name, or tvm:relax.transform.NAME.")  # fmt: skip
+@click.option("--list", "listing", is_flag=True, help="List the passes and the config options.")
+@click.option("--output", "-o", type=click.Path(dir_okay=False), help="Write the result here.")
+@click.option("--opt-level", type=int, help="Skip passes of a higher level.  [default: 2]")
+@click.option("--disable", multiple=True, metavar="PASS,...", help="Skip these passes.")
+@click.option("--require", multiple=True, metavar="PASS,...", help="Run these passes whatever their level.")
+@click.option("--config", "settings", multiple=True, metavar="KEY=VALUE", help="Set a config option. Repeatable.")
+@click.option("--print-before-all", is_flag=True, help="Print each pass's input.")
+@click.option("--print-after-all", is_flag=True, help="Print each pass's result.")
+@click.option("--print-after-change", is_flag=True, help="Print the functions that each pass changes.")
+@click.option("--print-on-failure", is_flag=True, help="Print the input of a pass that fails.")
+@click.option("--only-passes", multiple=True, metavar="GLOB,...", help="Print and dump for these passes only.")
+@click.option("--only-functions", multiple=True, metavar="GLOB,...", help="Print and dump these functions only.")
+@click.option("--dump-dir", type=click.Path(file_okay=False), help="Write each pass's result to a file in here.")
+@click.option("--time-passes", is_flag=True, help="Print how long each pass took.")
+@click.option("--verify-each", is_flag=True, help="Stop at the first pass that breaks the IR or its round trip.")
+@click.option("--show-spans", is_flag=True, help="Show in comments which input lines each statement came from.")
+@click.option("--report-lost-spans", is_flag=True, help="Name the passes that leave statements without a span.")
+@click.option("--reproducer", type=click.Path(dir_okay=False), help="If a pass fails, save what replays it here.")
+@reads_programs
+def command(
+    reading: Reading,
+    file: str | None,
+    specs: tuple[str, ...],
+    listing: bool,
+    output: str | None,
+    opt_level: int | None,
+    disable: tuple[str, ...],
+    require: tuple[str, ...],
+    settings: tuple[str, ...],
+    **options: Any,
+) -> int:
+    """Run passes on the program in FILE and print the result, or replay a reproducer.
+
+    Everything else goes to standard error. Exit status 1 means that a pass failed.
+    """
+    if listing:
+        resolve_passes(specs)
+        click.echo("\n".join(_listing()))
+        return OK
+    if file is None:
+        raise click.UsageError("Missing argument 'FILE'.")
+    watching = _Watching(**options)
+    named = split_specs(specs)
+    chosen = resolve_passes(named)  # before a long parse
+    mod, saved = _read(reading, file)
+    if saved is not None and not named:
+        named = saved_specs(saved, file)
+        chosen = resolve_passes(named)
+    if not named:
+        raise click.UsageError("name the passes to run with --passes; --list shows them")
+    base = saved or passes.Reproducer("", ())
+    names = {spec: each.info.name for spec, each in zip(named, chosen, strict=True)}
+    # A reproducer's input has been through the passes that its own pass requires.
+    replaying = list(base.passes) == named and not disable
+    culprit = _Culprit()
+    instruments = [*watching.instruments(reading, {name: spec for spec, name in names.items()}, base.verify), culprit]
+    try:
+        context = passes.PassContext(
+            base.opt_level if opt_level is None else opt_level,
+            [*base.required_pass, *_names(require, names, chosen, "--require")],
+            [*base.disabled_pass, *_names(disable, names, chosen, "--disable")],
+            instruments,
+            {**({ENABLE_SPAN_BUILDER: True} if watching.show_spans else {}), **base.config, **parse_config(settings)},
+        )
+        if not replaying:
+            _check_pipeline(chosen, context)
+    except (passes.ConfigError, passes.PassError) as error:
+        raise InputError(str(error)) from None
+    try:
+        with context, contextlib.redirect_stdout(sys.stderr):  # what passes print must not spoil the program
+            steps = chosen if replaying else [passes.Sequential(chosen)]
+            result = adopt(functools.reduce(lambda mod, step: step(mod), steps, mod))
+    except Exception as error:
+        name = culprit.name if error is culprit.error else ""
+        if isinstance(error, OSError) and not name:
+            raise InputError(f"cannot write {error.filename}: {(error.strerror or '').lower()}") from None
+        click.echo(_failure(error, name), err=True)
+        return DIFFERS
+    finally:
+        if isinstance(instruments[0], passes.PassTimingInstrument):
+            click.echo(instruments[0].render(), err=True)
+    _write(script(result, reading.dialects, show_spans=watching.show_spans), output)
+    return OK
+
+
+def _read(reading: Reading, file: str) -> tuple[Any, passes.Reproducer | None]:
+    snippet = reading.program(file)
+    try:
+        saved = passes.read_reproducer(snippet.text)
+    except passes.ReproducerError as error:
+        raise InputError(f"{snippet.filename}: {error}") from None
+    if saved is None:
+        return snippet.ir, None
+    if saved.dialects and reading.dialects is None:
+        raise click.UsageError(f"this reproducer needs its dialect. If you trust it, run:\n  {saved.command(file)}")
+    header_lines = snippet.line - 1 + snippet.text.count("\n") - saved.text.count("\n")
+    return reading.parse("\n" * header_lines + saved.text, snippet.filename), saved
+
+
+def _names(given: tuple[str, ...], names: dict[str, str], chosen: list[passes.Pass], option: str) -> Iterator[str]:
+    known = [*passes.list_passes(), *_all_names(chosen)]
+    for spec in split_specs(given):
+        name = names.get(spec, spec)
+        if name not in known and not any(each.startswith("tvm:") for each in names):  # TVM's hold passes of their own
+            raise click.BadParameter(f"no pass is called '{name}'{did_you_mean(name, known)}", param_hint=option)
+        yield name
+
+
+def _all_names(chosen: list[passes.Pass]) -> Iterator[str]:
+    for each in chosen:
+        yield each.info.name
+        if isinstance(each, passes.Sequential | passes.PassManager):
+            yield from _all_names(list(each.passes))
+
+
+def _check_pipeline(chosen: list[passes.Pass], context: passes.PassContext) -> None:
+    Schedule(chosen, context)
+    for info in (each.info for each in chosen):
+        if not context.pass_enabled(info) and info.name not in context.disabled_pass:
+            click.echo(f"note: '{info.name}' is skipped, since it needs --opt-level {info.opt_level}", err=True)
+
+
+def _failure(error: Exception, name: str) -> str:
+    """What went wrong and, if it was in the user's own code, on which line."""
+    notes = list(getattr(error, "__notes__", ()))
+    if isinstance(error, passes.PassError):
+        return "\n".join([str(error), *notes])
+    frames = [each for each in traceback.extract_tb(error.__traceback__) if not each.filename.startswith(_PACKAGE)]
+    where = [f"  raised at {each.filename}:{each.lineno}, in {each.name}" for each in frames[-1:]]
+    who = f"pass '{name}'" if name else "the pipeline"
+    return "\n".join([f"{who} failed: {type(error).__name__}: {error}", *where, *notes])
+
+
+def _write(text: str, output: str | None) -> None:
+    if output in (None, "-"):
+        display(text, sys.stdout)
+        return
+    assert output is not None
+    data = f"{text}\n".encode()
+    data = gzip.compress(data, mtime=0) if output.endswith(".gz") else data
+    try:
+        if os.path.exists(output) and not os.path.isfile(output):  # a device or a pipe cannot be replaced
+            with open(output, "wb") as file:
+                file.write(data)
+        else:
+            write_atomically(output, data)
+    except OSError as error:
+        raise InputError(f"cannot write {output}: {(error.strerror or '').lower()}") from None
+
+
+def _listing() -> Iterator[str]:
+    load_stock_passes()
+    yield "Passes:"
+    for name in passes.list_passes():
+        try:
+            each = passes.get_pass(name)
+        except (TypeError, ValueError) as error:
+            yield f"  {name:<28}{error}"
+        else:
+            summary = inspect.cleandoc(each.__doc__ or "").partition("\n")[0]
+            yield f"  {name:<28}level {each.info.opt_level}  {summary}".rstrip()
+    yield "\nConfig options:"
+    for key, option in passes.list_configs().items():
+        yield f"  {key:<28}{option['type']:<9}{option['description']}".rstrip()
