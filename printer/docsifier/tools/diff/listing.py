@@ -1,0 +1,207 @@
+"""The scripts of both sides of a function, merged into one listing with the changed places marked."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from ...dialects import default_dialect
+from ...engine import Options, comments, printing
+from ...engine.tables import Dialects
+from ...ir.path import Path
+from ...ir.schema import read, schemas
+from .changes import Change
+from .compare import At, is_statement
+
+# The printer writes an annotation beside the line that a path leads to, which is how a change finds its lines.
+_TAG = "docsifier-diff-mark-"
+_TAGS = re.compile(f"  # {_TAG}(\\d+)")
+_NUMBER = re.compile(r" *\d+(?: |$)")
+_WORDS = re.compile(r"[\w\s]+")
+_LOOKAHEAD = 8
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    """A line of a listing. `sign` is "-" if only the old script has it, and "+" if only the new one does."""
+
+    sign: Literal[" ", "-", "+"]
+    text: str
+    underline: str = ""
+    """Carets to write below the text, under what differs. Empty if the whole line came or went."""
+    note: str | None = None
+
+
+class _Mark(NamedTuple):
+    path: Path
+    how: Literal["part", "container", "header", "statement", "compound"]
+    note: str | None
+
+
+@dataclass(slots=True)
+class _Row:
+    text: str
+    underline: str = ""
+    changed: bool = False
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def indent(self) -> int:
+        return len(self.text) - len(self.text.lstrip())
+
+
+def listing(roots: tuple[object, object], changes: Sequence[Change], dialect: Dialects | None) -> list[Line]:
+    """All the lines of the one function that `changes` are in."""
+    functions = changes[0]._places[0].function
+    if (functions[0] is None) != (functions[1] is None):
+        whole = functions[0] or functions[1]
+        assert whole is not None
+        rows = _print(whole.value, [], dialect, sugar=True)[0]
+        return [Line("+" if functions[0] is None else "-", row.text) for row in rows]
+    marks = [list(_marks(changes, side)) for side in (0, 1)]
+    for sugar in (True, False):
+        sides = [_side(*each, dialect, sugar) for each in zip(roots, functions, marks, strict=True)]
+        if not any(hidden for _, hidden in sides):
+            break
+    return list(_merge(sides[0][0], sides[1][0]))
+
+
+def _marks(changes: Sequence[Change], side: int) -> Iterator[_Mark]:
+    for change in changes:
+        note = change.note if side or change.kind == "removed" else None
+        for place in change._places:
+            at, other = (place.after, place.before) if side else (place.before, place.after)
+            if place.kind == ("removed" if side else "inserted"):
+                if not is_statement(other.value):  # an argument, say: the line that lacks it has changed too
+                    yield _Mark(at.path(), "container", note)
+            elif place.wraps or place.renames:
+                yield _Mark(at.path(), "header", None)
+            elif is_statement(at.value):
+                yield _Mark(at.path(), "compound" if _has_body(at.value) else "statement", note)
+            elif place.kind != "replaced" and type(at.value) is tuple and at.value:  # an entry: only its parts print
+                yield from (_Mark(each.path(), "part", None) for each in at.items())
+            else:
+                yield _Mark(at.path(), "part", note)
+            note = None
+
+
+def _has_body(node: object) -> bool:
+    values = ((field, read(node, field.name)) for field in schemas[type(node)].fields)
+    return any(field.scoped or is_statement(value) for field, value in values)
+
+
+def _side(
+    root: object, function: At | None, marks: list[_Mark], dialect: Dialects | None, sugar: bool
+) -> tuple[list[_Row], bool]:
+    if function is None or function.link is None:
+        return _print(root, marks, dialect, sugar)
+    start = len(function.path().steps)
+    inner = [mark._replace(path=Path(mark.path.steps[start:])) for mark in marks]
+    rows, hidden = _print(function.value, inner, dialect, sugar)
+    if any(row.changed and "metadata[" in row.text for row in rows):
+        _renumber_constants(rows, root, function, dialect, sugar)
+    return rows, hidden
+
+
+def _renumber_constants(rows: list[_Row], root: object, function: At, dialect: Dialects | None, sugar: bool) -> None:
+    """Printed alone, a function counts its constants from zero. People know them by their numbers in the module."""
+    entry = re.compile(r'metadata\["[^"]*"\]\[\d+\]')
+    whole = _print(root, [_Mark(function.path(), "compound", None)], dialect, sugar)[0]
+    wanted = [found for row in whole if row.changed for found in entry.findall(row.text)]
+    if len(wanted) != sum(len(entry.findall(row.text)) for row in rows):
+        return
+    for row in reversed(rows):
+        for match in reversed(list(entry.finditer(row.text))):
+            name, (start, end) = wanted.pop(), match.span()
+            row.text = row.text[:start] + name + row.text[end:]
+            under = row.underline.ljust(end)
+            row.underline = (under[:start] + under[start] * len(name) + under[end:]).rstrip()
+
+
+def _print(ir: object, marks: list[_Mark], dialect: Dialects | None, sugar: bool) -> tuple[list[_Row], bool]:
+    """The rows, and whether sugar hid a marked place, so that the mark fell on the statement around it."""
+    tags = [(mark.path, f"{_TAG}{number}") for number, mark in enumerate(marks)]
+    options = Options(show_meta=False, syntax_sugar=sugar, print_line_numbers=True, path_to_annotate=tags)
+    rows: list[_Row] = []
+    tagged: list[tuple[int, _Mark]] = []
+    gutter = 0
+    for line in printing.script(ir, dialect, options, default_dialect).split("\n"):
+        number = _NUMBER.match(line)
+        if number is None:
+            rows[-1].underline = line[gutter:]
+            continue
+        gutter = max(gutter, len(number[0].rstrip()) + 1)
+        tagged += [(len(rows), marks[int(tag)]) for tag in _TAGS.findall(line) if int(tag) < len(marks)]
+        rows.append(_Row(_TAGS.sub("", line[gutter:])))
+    hidden = False
+    partial = {position for position, mark in tagged if mark.how == "part"}
+    for position, mark in tagged:
+        row = rows[position]
+        code = row.text.partition("  # ")[0]
+        all_of_it = len(row.underline.strip()) >= len(code.strip()) - 1
+        hidden |= code.endswith(":") and all_of_it and mark.how in ("part", "statement") and bool(mark.path.steps)
+        row.notes += [mark.note] if mark.note else []
+        if position not in partial or all_of_it:
+            row.underline = ""
+        for each in _extent(rows, position) if mark.how == "compound" else [row]:
+            each.changed = True
+    start = next((at for at, row in enumerate(rows) if row.changed or (row.text and row.text[0] != "#")), 0)
+    if rows[-1].text == f"# {comments.OMITTED}":
+        del rows[-2:]
+    return rows[start:], hidden or len(tagged) < len(marks)
+
+
+def _extent(rows: list[_Row], position: int) -> list[_Row]:
+    """The rows of a statement: its decorators, its body and its further branches."""
+    indent, start, end = rows[position].indent, position, position + 1
+    while start and rows[start - 1].text.lstrip().startswith("@"):
+        start -= 1
+    while rows[end - 1].text.lstrip().startswith("@") and end < len(rows):
+        end += 1
+    while end < len(rows) and (
+        not rows[end].text
+        or rows[end].indent > indent
+        or (rows[end].indent == indent and rows[end].text.lstrip().startswith(("else:", "elif ")))
+    ):
+        end += 1
+    while not rows[end - 1].text and end > position + 1:
+        end -= 1
+    return rows[start:end]
+
+
+def _merge(old: list[_Row], new: list[_Row]) -> Iterator[Line]:
+    """Unmarked rows correspond in order, but for what the printer adds, such as declarations. Names do not count."""
+    keys = [[None if row.changed else _WORDS.sub("", row.text) for row in rows] for rows in (old, new)]
+    i = j = 0
+    while i < len(old) or j < len(new):
+        start_i, start_j = i, j
+        while True:
+            while i < len(old) and old[i].changed:
+                i += 1
+            while j < len(new) and new[j].changed:
+                j += 1
+            skip = _skip(keys[0][i : i + _LOOKAHEAD], keys[1][j : j + _LOOKAHEAD])
+            if skip == (0, 0):
+                break
+            i, j = i + skip[0], j + skip[1]
+        removed, added = old[start_i:i], new[start_j:j]
+        if any(row.changed for row in removed + added):
+            yield from (Line("-", row.text, row.underline, "; ".join(row.notes) or None) for row in removed)
+            yield from (Line("+", row.text, row.underline, "; ".join(row.notes) or None) for row in added)
+        else:
+            yield from (Line(" ", row.text) for row in added)
+        if j < len(new):
+            yield Line(" ", new[j].text)
+            i, j = i + 1, j + 1
+
+
+def _skip(old: list[str | None], new: list[str | None]) -> tuple[int, int]:
+    """How many rows to pass on each side to be in step again."""
+    if not old or not new:
+        return len(old), len(new)
+    if old[0] == new[0]:
+        return 0, 0
+    matches = ((i, j) for i, a in enumerate(old) for j, b in enumerate(new) if a is not None and a == b)
+    return min(matches, key=sum, default=(1, 1))
