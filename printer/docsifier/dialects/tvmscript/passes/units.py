@@ -1,0 +1,57 @@
+"""Taking a program apart into what passes work on one at a time: its functions, or else the whole fragment."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from ....ir.nodes import replace
+from ....ir.traverse import walk
+from ..base import Body, Stmt
+from ..functions import Member, OtherFunc
+from ..module import Module
+from ..relax.blocks import Branch, Dataflow
+from ..relax.function import Function
+from .effects import Purity
+from .scalars import Scalars
+
+
+class Unit:
+    """A function or a fragment, and what is known about the expressions in it."""
+
+    def __init__(self, body: Body, pure: Purity) -> None:
+        self.body = body
+        """The statements of a fragment, or just the function."""
+        self.nodes = list(walk(body))
+        self.relax = any(isinstance(node, Function | Dataflow | Branch) for node in self.nodes)
+        self.scalars = Scalars(self.nodes, relax=self.relax)
+        self.pure = pure
+        pure.learn(self.nodes)
+
+
+def members_of(ir: object) -> tuple[Member, ...]:
+    if isinstance(ir, Module):
+        return tuple(ir.functions)
+    return tuple(each for each in (ir if isinstance(ir, tuple | list) else [ir]) if isinstance(each, Member))
+
+
+def each_unit(ir: Any, transform: Callable[[Unit], Body]) -> Any:
+    """The program with each unit transformed. What `transform` leaves alone keeps its identity, up to the root."""
+    pure = Purity(members_of(ir))
+
+    def member(node: Stmt) -> Stmt:
+        return node if type(node) is OtherFunc else transform(Unit((node,), pure))[0]
+
+    if isinstance(ir, Module):
+        functions = tuple([member(each) for each in ir.functions])
+        return ir if _same(functions, ir.functions) else replace(ir, functions=functions)
+    old = tuple(ir) if isinstance(ir, tuple | list) else (ir,)
+    if all(isinstance(each, Member | Module) for each in old):
+        new = tuple([each_unit(each, transform) if isinstance(each, Module) else member(each) for each in old])
+    else:
+        new = transform(Unit(old, pure))
+    return ir if _same(new, old) else new[0] if len(new) == 1 else new
+
+
+def _same(new: Body, old: Body) -> bool:
+    return list(map(id, new)) == list(map(id, old))
