@@ -1,6 +1,7 @@
 import pytest
 
 import docsifier as ds
+import toy
 from docsifier import passes
 from docsifier.passes import PassContext, PassManager, block_pass, function_pass
 
@@ -111,3 +112,21 @@ def test_print_shows_an_indented_tree(lang, step, capsys):
         "    b (module pass, requires a)",
     ]
     assert lang.numbers(manager.run(lang.module).module) == [11, 21]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "changed"),
+    [
+        (0.0, -0.0, True),
+        (1, True, True),
+        (float("nan"), float("nan"), False),
+        ({"a": 1, "b": 2}, {"b": 2, "a": 1}, False),
+        ({"a": 1}, {"a": 2}, True),
+        ((1, 2), (1,), True),
+        (toy.Var("f"), toy.Var("f"), False),
+        (toy.Var("f"), toy.Var("g"), True),
+    ],
+)
+def test_what_counts_as_a_change(old, new, changed):
+    before, after = (toy.Func("f", (), (toy.Print(toy.Box(value)),)) for value in (old, new))
+    assert bool(PassManager([function_pass(lambda *_: after)]).run(before).changed) == changed

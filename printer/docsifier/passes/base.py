@@ -16,12 +16,12 @@ from .output import as_ir
 
 
 class Pass:
-    """Turns a module into a module. A subclass sets `info` and overrides `transform`."""
+    """Turns a module into a module. A subclass overrides `transform`, and may set `info`."""
 
     info: PassInfo
 
-    def __init__(self, info: PassInfo) -> None:
-        self.info = info
+    def __init__(self, info: PassInfo | None = None) -> None:
+        self.info = info or getattr(self, "info", None) or PassInfo(0, type(self).__name__)
 
     def transform(self, mod: Any, ctx: PassContext) -> Any:
         """The work itself, without instruments or checks."""

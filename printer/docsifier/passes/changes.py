@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import operator
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 from ..ir.equality import fingerprint
-from ..ir.schema import is_node, name_hint
+from ..ir.schema import MAPPING, NODE, SCALAR, SEQUENCE, is_node, kinds, name_hint, read, schemas
 from ..ir.traverse import variables
 from .output import as_ir, is_opaque
 from .units import functions_of, with_functions
@@ -42,7 +43,44 @@ class Version:
         return (fingerprint(self.ir), *map(name_hint, variables(self.ir)))
 
     def same_as(self, other: Version) -> bool:
-        return (self.ir is other.ir and self._frozen) or self.content == other.content
+        evident = _evidently_same(self.ir, other.ir) if self._frozen and other._frozen else None
+        return self.content == other.content if evident is None else evident
+
+
+def _evidently_same(first: object, second: object) -> bool | None:
+    """Compares side by side, skipping all that both share. None if it depends on renaming or on order."""
+    verdict: bool | None = True
+    pending: list[tuple[Any, Any]] = [(first, second)]
+    seen: dict[tuple[int, int], object] = {}
+    while pending:
+        a, b = pair = pending.pop()
+        if a is b or (id(a), id(b)) in seen:
+            continue
+        seen[id(a), id(b)] = pair
+        kind = kinds[type(a)]
+        if kind != kinds[type(b)] or (kind == NODE and type(a) is not type(b)):
+            return False
+        if kind == SCALAR:
+            if type(a) is not type(b) or (a != b and a == a):
+                return False
+            if type(a) in (float, complex):  # signed zeros and NaNs
+                verdict = None
+        elif kind == SEQUENCE:
+            if len(a) != len(b):
+                return False
+            pending += zip(a, b, strict=True)
+        elif kind == NODE:
+            for field in schemas[type(a)].fields:
+                values = read(a, field.name), read(b, field.name)
+                if field.unordered and values[0] is not values[1]:
+                    verdict = None
+                elif field.counts:
+                    pending.append(values)
+        elif kind == MAPPING and len(a) == len(b) and all(map(operator.is_, a, b)):
+            pending += zip(a.values(), b.values(), strict=True)
+        else:
+            verdict = None
+    return verdict
 
 
 @dataclass(frozen=True, slots=True)
