@@ -1,13 +1,15 @@
-"""The library's entry points that need a default dialect."""
+"""The library's entry points. They supply the default dialect, and take live TVM objects as well as IR."""
 
 from __future__ import annotations
 
 from typing import Any
 
+from .bridges import adopt, is_live
 from .dialects import default_dialect
 from .engine import Options, parsing, printing
 from .engine.tables import Dialects, listed
-from .ir.equality import equal
+from .ir import equality
+from .ir import verify as verifying
 from .syntax.errors import Limits, ParseError
 
 
@@ -16,7 +18,12 @@ def script(ir: object, dialect: Dialects | None = None, **options: Any) -> str:
 
     Nodes know their dialects, so `dialect` is needed only for rules that they do not bring themselves.
     """
-    return printing.script(ir, dialect, Options().updated(**options), default_dialect)
+    chosen = Options().updated(**options)
+    if is_live(ir):
+        from .bridges.tvm.pointing import with_targets
+
+        ir, chosen = with_targets(ir, chosen)
+    return printing.script(ir, dialect, chosen, default_dialect)
 
 
 def show(ir: object, dialect: Dialects | None = None, **options: Any) -> None:
@@ -43,9 +50,25 @@ def parse(
     )
 
 
+def equal(a: object, b: object) -> bool:
+    """Whether two pieces of IR are the same up to renaming. Spans and hints do not count."""
+    return equality.equal(adopt(a), adopt(b))
+
+
+def fingerprint(ir: object) -> str:
+    """Forty hexadecimal digits that are the same for equal IR, in every process."""
+    return equality.fingerprint(adopt(ir))
+
+
+def verify(ir: object) -> list[verifying.Diagnostic]:
+    """The faults of scope and shape in some IR, then what its dialects' lints find. Empty if all is well."""
+    return verifying.verify(adopt(ir))
+
+
 def assert_roundtrip(ir: object, dialect: Dialects | None = None) -> None:
     """Raise AssertionError unless the IR reads back equal, both from its usual text and from its generic form."""
     __tracebackhide__ = True
+    ir = adopt(ir)
     dialects = [*listed(dialect), *printing.dialects_of(ir)] or None
     for form, generic in (("text", False), ("generic form", True)):
         text = script(ir, dialects, generic=generic)

@@ -1,0 +1,191 @@
+"""Types, and the virtual devices and meshes that they refer to."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ...dialects.tvmscript import (
+    Call,
+    Const,
+    DistributedType,
+    Expr,
+    ShapeType,
+    Symbol,
+    TensorType,
+    Tuple,
+    TupleType,
+    call,
+)
+from ...dialects.tvmscript.atoms import dtype_of
+from .converter import Converter, converts
+from .installed import Live, items, key_of
+from .primitives import dimension
+from .trials import same
+from .values import target_config
+
+_TENSOR_MAPS = ("tirx.TensorMapType", "ir.TensorMapType")
+_REPLICATED = 1
+
+
+def _symbol(name: str, c: Converter) -> Symbol:
+    symbol: Symbol = c.interned.get(name) or c.interned.setdefault(name, Symbol(name))
+    return symbol
+
+
+def instance(node: Any) -> Any:
+    """A type for a place where TVM does not call a bare name, such as `R.Any`, to get one."""
+    if type(node) is not Symbol:
+        return node
+    dtype = dtype_of(node.name)
+    return Call(node) if dtype is None else call("R.Prim", Const(dtype))
+
+
+def dimensions(array: Live, c: Converter) -> tuple[Expr, ...]:
+    return tuple([dimension(each, c) for each in items(array)])
+
+
+@converts("ir.PrimType")
+def convert_prim_type(obj: Live, c: Converter) -> Expr:
+    return _symbol(f"T.{c.dtype_named(obj)}", c)
+
+
+@converts("relax.AnyType")
+def convert_any(_obj: Live, c: Converter) -> Expr:
+    return _symbol("R.Any", c)
+
+
+@converts("ir.StringType")
+def convert_string_type(_obj: Live, _c: Converter) -> Expr:
+    return call("I.StringType")
+
+
+@converts("ir.PointerType")
+def convert_pointer_type(obj: Live, c: Converter) -> Expr | None:
+    element, scope = obj.element_type, str(obj.storage_scope)
+    if key_of(element) in _TENSOR_MAPS:
+        return call("T.TensorMap")
+    dtype = c.dtype_named(element)
+    if dtype == "void":
+        return _symbol("T.handle", c) if scope == "global" else call("T.handle", storage_scope=c.const(scope))
+    return call("T.handle", c.const(dtype), c.const(scope)) if dtype else None
+
+
+@converts("ir.TupleType")
+def convert_tuple_type(obj: Live, c: Converter) -> Expr:
+    fields = c.each(obj.fields)
+    if not c.in_relax:
+        return call("T.Tuple", *fields)
+    return (
+        TupleType(tuple([each if _is_relax(each) else instance(each) for each in fields]))
+        if fields
+        else _symbol("R.Tuple", c)
+    )
+
+
+def _is_relax(node: Expr) -> bool:
+    """False for a bare dtype, which inside another type TVM would call, and get a variable."""
+    return type(node) is not Symbol or node.name.startswith("R.")
+
+
+@converts("relax.ShapeType")
+def convert_shape_type(obj: Live, c: Converter) -> Expr:
+    if obj.values is None:
+        return call("R.Shape", ndim=c.const(obj.ndim))
+    return ShapeType(dimensions(obj.values, c))
+
+
+@converts("relax.TensorType")
+def convert_tensor_type(obj: Live, c: Converter) -> Expr:
+    shape, dtype, vdevice = obj.shape, obj.dtype, obj.vdevice
+    dtype = None if dtype is None else c.const(c.dtype_named(dtype))
+    keywords: dict[str, Expr] = {}
+    if shape is None and obj.ndim != -1:
+        keywords["ndim"] = c.const(obj.ndim)
+    if vdevice is not None:
+        keywords["vdevice"] = c(vdevice)
+    if shape is None:
+        return TensorType(None, dtype, keywords) if dtype or keywords else _symbol("R.Tensor", c)
+    if key_of(shape) != "relax.expr.ShapeExpr":
+        return TensorType(c(shape), dtype, keywords)
+    dims = dimensions(shape.values, c)
+    if keywords:
+        return TensorType(dims, dtype, keywords)
+    key = (TensorType, id(dtype), *map(id, dims))
+    node: Expr = c.interned.get(key) or c.interned.setdefault(key, TensorType(dims, dtype))
+    return node
+
+
+@converts("relax.FuncType")
+def convert_function_type(obj: Live, c: Converter) -> Expr:
+    if obj.params is not None:
+        params = tuple([each if _is_relax(each) else instance(each) for each in c.each(obj.params)])
+        result = c(obj.ret)
+        return call(
+            "R.Callable", Tuple(params), result if _is_relax(result) else instance(result), Const(bool(obj.purity))
+        )
+    keywords: dict[str, Expr] = {}
+    if key_of(obj.ret) != "relax.AnyType":
+        keywords["ret"] = instance(c(obj.ret))
+    if obj.purity:
+        keywords["purity"] = Const(True)
+    if obj.derive_func is not None:
+        keywords["derive_func"] = c.const(str(obj.derive_func.name))
+    return call("R.Callable", **keywords) if keywords else _symbol("R.Callable", c)
+
+
+@converts("relax.DTensorType")
+def convert_distributed_type(obj: Live, c: Converter) -> Expr:
+    tensor = obj.tensor_ty
+    dtype = Const(None) if tensor.dtype is None else c.const(c.dtype_named(tensor.dtype))
+    mesh, placement = c(obj.device_mesh), c(obj.placement)
+    if tensor.shape is None:
+        return call("R.DTensor", dtype=dtype, device_mesh=mesh, placement=placement, ndim=c.const(tensor.ndim))
+    return DistributedType(dimensions(tensor.shape.values, c), (dtype, mesh, placement))
+
+
+@converts("relax.distributed.Placement")
+def convert_placement(obj: Live, _c: Converter) -> Expr:
+    return Const(", ".join("R" if spec.kind == _REPLICATED else f"S[{spec.axis}]" for spec in items(obj.dim_specs)))
+
+
+def _global_infos(c: Converter) -> dict[str, list[Live]]:
+    return {} if c.module is None else {str(name): items(infos) for name, infos in c.module.global_infos.items()}
+
+
+def global_info(obj: Live, c: Converter) -> Any:
+    """An entry of `I.module_global_infos`, in full."""
+    key = key_of(obj)
+    if key.endswith(".VDevice"):
+        target = Const(None) if obj.target is None else target_config(obj.target, c)
+        return call("I.vdevice", target, c.const(obj.vdevice_id), c.const(str(obj.memory_scope)))
+    if key == "relax.distributed.DeviceMesh":
+        devices = obj.device_ids if obj.device_range is None else obj.device_range
+        with c.setting(in_relax=True):
+            return call("R.device_mesh", Tuple(tuple([c.const(size) for size in obj.shape])), c(devices))
+    return c(obj)
+
+
+@converts("relax.DummyGlobalInfo", "ir.DummyGlobalInfo")
+def convert_dummy_info(_obj: Live, _c: Converter) -> Expr:
+    return call("I.dummy_global_info")
+
+
+@converts("relax.VDevice", "ir.VDevice")
+def convert_virtual_device(obj: Live, c: Converter) -> Any:
+    """By its place among the module's devices of its kind, if it is one of them."""
+    if obj.target is not None:
+        kind = obj.target.kind.name
+        devices = _global_infos(c).get("vdevice", [])
+        for index, device in enumerate(each for each in devices if each.target and each.target.kind.name == kind):
+            if same(device, obj):
+                return Const(f"{kind}:{index}:{obj.memory_scope}")
+    return global_info(obj, c)
+
+
+@converts("relax.distributed.DeviceMesh")
+def convert_mesh(obj: Live, c: Converter) -> Any:
+    for name, infos in _global_infos(c).items():
+        for index, info in enumerate(infos):
+            if same(info, obj):
+                return Const(f"{name}[{index}]")
+    return global_info(obj, c)

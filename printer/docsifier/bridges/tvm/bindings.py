@@ -1,0 +1,160 @@
+"""The bodies of Relax functions: bindings, dataflow blocks and branches."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ...dialects.tvmscript import (
+    Binding,
+    Branch,
+    Call,
+    Const,
+    Dataflow,
+    Evaluate,
+    Expr,
+    Function,
+    LocalFunction,
+    MatchCast,
+    Return,
+    Stmt,
+    Var,
+    call,
+)
+from ...dialects.tvmscript.base import Body
+from ...engine.names import is_legal
+from .converter import Converter, converts, handle_of
+from .installed import RELEASE, Live, items, key_of
+from .primitives import IntImm
+from .relax_calls import value
+from .values import entries_of, table
+
+_TYPE_IS_GIVEN = ("R.call_tir", "R.call_dps_packed")
+
+
+def _annotation(var: Live, c: Converter) -> Any:
+    ty = var.ty
+    return c(ty) if key_of(ty) != "ir.Type" else None
+
+
+def _is_void(ty: Live) -> bool:
+    return key_of(ty) == "ir.TupleType" and not items(ty.fields)
+
+
+def _bound_value(obj: Live, c: Converter) -> Any:
+    """An integer needs no dtype of its own here, since the annotation gives it one."""
+    is_number = type(obj) is IntImm and c.dtype(obj) in ("int32", "int64")
+    return c.placed(c.const(obj.value), obj) if is_number else value(obj, c)
+
+
+def _restates(annotation: Expr, node: object) -> bool:
+    """Whether the call says what type it has, so that an annotation would only repeat it."""
+    if type(node) is not Call or node.op not in _TYPE_IS_GIVEN:
+        return False
+    given = node.keywords["out_ty"]
+    return given is annotation or getattr(given, "items", given) == getattr(annotation, "fields", annotation)
+
+
+def _arm(seq: Live, var: Live, c: Converter) -> Body:
+    body, result = _sequence(seq, c)
+    return (*body, Binding(result, Var(var.name, _annotation(var, c))))
+
+
+def _local_function(var: Live, function: Live, c: Converter) -> Stmt:
+    defined = c.define(var)
+    return LocalFunction(defined, c.placed(relax_function(function, "", c), function))
+
+
+@converts("relax.expr.VarBinding")
+def convert_binding(obj: Live, c: Converter) -> Body:
+    var, bound = obj.var, obj.value
+    key = key_of(bound)
+    if key == "relax.expr.Function":
+        return (_local_function(var, bound, c),)
+    if key == "relax.expr.If":
+        arms = value(bound.cond, c, bare=False), _arm(bound.true_branch, var, c), _arm(bound.false_branch, var, c)
+        return (c.placed(Branch(*arms, c.define(var)), bound),)
+    node, annotation = _bound_value(bound, c), _annotation(var, c)
+    known = c.knows(var)
+    defined = c.define(var, None if _restates(annotation, node) else annotation)
+    if not known and type(node) is Call and node.op != "T.Call" and _is_void(var.ty) and _is_void(bound.ty):
+        c.unread[handle_of(var)] = c.nodes.pop(handle_of(var))
+    return (Binding(node, defined),)
+
+
+@converts("relax.expr.MatchCast")
+def convert_match_cast(obj: Live, c: Converter) -> Body:
+    cast = MatchCast(value(obj.value, c, bare=False), c(obj.ty))
+    return (Binding(cast, c.define(obj.var, _annotation(obj.var, c))),)
+
+
+@converts("relax.expr.BindingBlock")
+def convert_block(obj: Live, c: Converter) -> Body:
+    return tuple([stmt for binding in items(obj.bindings) for stmt in c.body(binding)])
+
+
+@converts("relax.expr.DataflowBlock")
+def convert_dataflow(obj: Live, c: Converter) -> Body:
+    bindings = items(obj.bindings)
+    body = tuple([stmt for binding in bindings for stmt in c.body(binding)])
+    outputs = tuple([c(var) for var in (binding.var for binding in bindings) if key_of(var) == "ir.Var"])
+    return (Dataflow(body, outputs),)
+
+
+def _without_unread(body: Body, unread: set[int]) -> Body:
+    """Calls that give nothing, and whose variables nothing uses, stand on their own."""
+    kept: list[Stmt] = []
+    for stmt in body:
+        if type(stmt) is Binding and stmt.value is not None and id(stmt.target) in unread:
+            kept.append(Evaluate(stmt.value, span=stmt.span))
+        elif type(stmt) is Dataflow:
+            kept.append(Dataflow(_without_unread(stmt.body, unread), stmt.outputs, span=stmt.span))
+        else:
+            kept.append(stmt)
+    return tuple(kept)
+
+
+def _sequence(seq: Live, c: Converter) -> tuple[Body, Expr]:
+    """The statements of a SeqExpr, and its value."""
+    body = tuple([stmt for block in items(seq.blocks) for stmt in c.body(block)])
+    result = value(seq.body, c)
+    if c.unread and not c.watched:
+        body = _without_unread(body, set(map(id, c.unread.values())))
+    return body, result
+
+
+def _function_body(seq: Live, c: Converter) -> Body:
+    body, result = _sequence(seq, c)
+    return (*body, Return(result))
+
+
+def relax_function(obj: Live, name: str, c: Converter) -> Function:
+    """A function with no name is a local one."""
+    params = tuple([c.define(param, _annotation(param, c)) for param in items(obj.params)])
+    result = None if obj.ret_ty.is_missing() else c(obj.ret_ty)
+    flags: dict[str, Expr] = {} if obj.is_pure else {"pure": Const(False)}
+    attrs = entries_of(obj.attrs)
+    if name:
+        flags |= visibility(attrs, name)
+    header = (Evaluate(call("R.func_attr", table(attrs, c))),) if attrs else ()
+    return Function(name, params, result, (*header, *_function_body(obj.body, c)), flags, (), RELEASE)
+
+
+def visibility(attrs: dict[str, Live], name: str) -> dict[str, Expr]:
+    """The flag of a private function. A symbol that the name after `def` implies is taken out of `attrs`."""
+    if "global_symbol" not in attrs:
+        return {"private": Const(True)}
+    if attrs["global_symbol"] == name and is_legal(name):
+        del attrs["global_symbol"]
+    return {}
+
+
+def fragment(obj: Live, c: Converter) -> Body | None:
+    """The statements for a SeqExpr or an If on its own. Inside an expression, which is ill-formed, it is a record."""
+    if key_of(obj) == "relax.expr.SeqExpr":
+        return _function_body(obj, c)
+    if key_of(obj) != "relax.expr.If":
+        return None
+    condition, result = value(obj.cond, c, bare=False), Var("result")
+    then, otherwise = _sequence(obj.true_branch, c), _sequence(obj.false_branch, c)
+    arms = [(*body, Binding(last, Var(result.name))) for body, last in (then, otherwise)]
+    return (Branch(condition, arms[0], arms[1], result),)

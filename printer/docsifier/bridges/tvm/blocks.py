@@ -1,0 +1,67 @@
+"""TensorIR's blocks: their axes, the regions that they access, and the buffers that they own."""
+
+from __future__ import annotations
+
+from ...dialects.tvmscript import Access, Axis, Binding, Block, Const, Evaluate, Expr, Init, Scope, Stmt, Tuple, call
+from ...dialects.tvmscript.base import Body
+from .buffers import allocation
+from .converter import Converter, converts
+from .installed import Live, items, tvm
+from .primitives import exact_range, is_int, stop_of
+from .trials import attempt, is_small, same
+from .values import entries_of, table
+
+_AXIS_KINDS = {0: "spatial", 2: "reduce", 3: "scan", 4: "opaque"}
+
+
+def _domain(dom: Live, dtype: str, c: Converter) -> Expr:
+    """An extent if the axis starts at a zero of the extent's dtype, or else both ends."""
+    start, extent = dom.min, dom.extent
+    if is_int(start, 0) and c.dtype(start) == dtype:
+        node: Expr = c(extent)
+        return node
+    ends = Tuple((c(start), stop_of(start, extent, c)))
+    stop = extent if is_int(start, 0) else attempt(lambda: start + extent)
+    exact = is_small(ends) and same(attempt(tvm.tirx.script.builder.ir._as_range, (start, stop)), dom)
+    return ends if exact else exact_range(dom, c)
+
+
+def _axis(axis: Live, value: Live, c: Converter) -> Stmt:
+    kind, dom, var = _AXIS_KINDS[axis.iter_type], axis.dom, axis.var
+    dtype, extent_dtype = c.dtype(var), c.dtype(dom.extent)
+    keywords: dict[str, Expr] = {}
+    if dtype != "int32" and (dtype != extent_dtype or dtype != "int64"):
+        keywords["dtype"] = c.const(dtype)
+    domain = _domain(dom, extent_dtype, c)
+    if value is None:
+        return Binding(call(f"T.axis.{kind}", domain, **keywords), c.define(var))
+    node = Axis(kind, domain, c(value), keywords, c.define(var))
+    return c.placed(node, axis) if c.watched else node
+
+
+def _contents(block: Live, realize: Live, c: Converter) -> Body:
+    axes = items(block.iter_vars)
+    values = [None] * len(axes) if realize is None else items(realize.iter_values)
+    body = [_axis(axis, value, c) for axis, value in zip(axes, values, strict=True)]
+    if realize is not None and not is_int(realize.predicate, 1):
+        body.append(Evaluate(call("T.where", c(realize.predicate))))
+    body += [Access("reads", c.each(block.reads)), Access("writes", c.each(block.writes))]
+    if annotations := entries_of(block.annotations):
+        body.append(Evaluate(call("T.sblock_attr", table(annotations, c))))
+    body += [allocation("T.sblock_alloc_buffer", buffer, {}, c) for buffer in items(block.alloc_buffers)]
+    body += [stmt for match in items(block.match_buffers) for stmt in c.body(match)]
+    if block.init is not None:
+        body.append(Init(c.body(block.init)))
+    return (*body, *c.body(block.body))
+
+
+@converts("s_tir.SBlockRealize", "tirx.SBlockRealize")
+def convert_realized_block(obj: Live, c: Converter) -> Body:
+    block = obj.block
+    return (c.placed(Block(str(block.name_hint), _contents(block, obj, c)), block),)
+
+
+@converts("s_tir.SBlock", "tirx.SBlock")
+def convert_block(obj: Live, c: Converter) -> Body:
+    head = call("T.sblock", Const(str(obj.name_hint)), no_realize=Const(True))
+    return (Scope(head, None, _contents(obj, None, c)),)

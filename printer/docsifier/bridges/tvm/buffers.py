@@ -1,0 +1,268 @@
+"""Buffers: their types, the statements that introduce them, and loads, stores and regions."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ...dialects.tvmscript import (
+    Allocate,
+    Assign,
+    Attribute,
+    Binding,
+    BufferType,
+    Call,
+    Const,
+    Dict,
+    Evaluate,
+    Expr,
+    List,
+    Load,
+    MatchBuffer,
+    Region,
+    Slice,
+    Stmt,
+    Store,
+    Tuple,
+    Var,
+    call,
+)
+from ...ir.traverse import variables
+from .converter import Converter, converts, handle_of
+from .installed import RELEASE, Live, items, key_of, resolve
+from .layouts import is_row_major
+from .primitives import IntImm, exact_range, is_int, stop_of
+from .trials import attempt, is_small, same
+from .values import entries_of, table
+
+_ALIGNMENT = 64
+_SCOPES_WITHOUT_LAYOUT = ("trn.sbuf", "trn.psum")
+_ALLOCATORS = {"local": "T.alloc_local", "shared": "T.alloc_shared"}
+_RAMPS = ("prim.Ramp", "tirx.Ramp")
+
+
+def _is_new(obj: Live, dtype: str, c: Converter) -> bool:
+    return key_of(obj) == "ir.Var" and not c.knows(obj) and c.dtype(obj) == dtype
+
+
+def _keywords(
+    ty: Live, shape: list[Live], c: Converter, implied: dict[int, tuple[str, int | None]] | None
+) -> dict[str, Expr]:
+    """All but the shape and dtype. `implied`, if given, collects the variables that TVM's parser will make itself."""
+    keywords: dict[str, Expr] = {}
+    index_dtype = c.dtype(shape[0]) if shape else "int64"
+    strides, offset, factor = items(ty.strides), ty.elem_offset, ty.offset_factor
+    if strides:
+        keywords["strides"] = Tuple(tuple([c(stride) for stride in strides]))
+    if implied is not None and _is_new(offset, index_dtype, c):
+        implied[handle_of(offset)] = ("elem_offset", None)
+    elif factor != 1 or not is_int(offset, 0) or c.dtype(offset) != index_dtype:
+        keywords["elem_offset"] = c(offset)
+    if (scope := ty.storage_scope) != "global":
+        keywords["scope"] = c.const(str(scope))
+    if ty.data_alignment != _ALIGNMENT:
+        keywords["align"] = c.const(ty.data_alignment)
+    if factor != 1 or implied:
+        keywords["offset_factor"] = c.const(factor)
+    layout = ty.layout
+    if c.schedulable or scope in _SCOPES_WITHOUT_LAYOUT:
+        if layout is not None:
+            keywords["layout"] = c(layout)
+    elif not is_row_major(layout, shape):
+        keywords["layout"] = c(layout)
+    if addresses := c.each(ty.allocated_addr):
+        keywords["allocated_addr"] = addresses[0] if len(addresses) == 1 else Tuple(addresses)
+    return keywords
+
+
+@converts("tirx.BufferType")
+def convert_buffer_type(ty: Live, c: Converter) -> BufferType:
+    shape, dtype = items(ty.shape), c.dtype_named(ty.dtype)
+    dims = tuple([c(dim) for dim in shape])
+    return BufferType(dims, None if dtype == "float32" else c.const(dtype), _keywords(ty, shape, c, None))
+
+
+def define_matched(buffer: Live, c: Converter, *, parameter: bool) -> Var:
+    """A parameter or a matched buffer. New variables among its strides and offset are written as its attributes."""
+    ty = buffer.ty
+    shape, dtype = items(ty.shape), c.dtype_named(ty.dtype)
+    dims = tuple([c(dim) for dim in shape])
+    implied: dict[int, tuple[str, int | None]] = {}
+    strides = items(ty.strides)
+    if strides:
+        handles = [handle_of(each) for each in (*strides, ty.elem_offset)]
+        made_as = c.dtype(shape[0]) if shape and not parameter else "int32"
+        for index, stride in enumerate(strides):
+            if _is_new(stride, made_as, c) and handles.count(handles[index]) == 1:
+                implied[handles[index]] = ("strides", index)
+                c.nodes[handles[index]] = Const(str(stride.name))
+    offset: dict[int, tuple[str, int | None]] = {}
+    keywords = _keywords(ty, shape, c, offset)
+    var = c.define(buffer, BufferType(dims, None if dtype == "float32" and not parameter else c.const(dtype), keywords))
+    for handle, (name, position) in (implied | offset).items():
+        c.nodes[handle] = Attribute(var, name) if position is None else Load(Attribute(var, name), (c.const(position),))
+    return var
+
+
+@converts("s_tir.MatchBufferRegion", "tirx.MatchBufferRegion")
+def convert_match(obj: Live, c: Converter) -> tuple[Stmt]:
+    return (MatchBuffer(c(obj.source), define_matched(obj.buffer, c, parameter=False)),)
+
+
+def allocation(op: str, buffer: Live, keywords: dict[str, Expr], c: Converter) -> Allocate:
+    made = convert_buffer_type(buffer.ty, c)
+    scope = str(buffer.ty.storage_scope)
+    if op == "T.alloc_buffer" and scope in _ALLOCATORS and not c.knows(buffer):
+        op = _ALLOCATORS[scope]
+        del made.keywords["scope"]
+    return Allocate(op, keywords, c.define(buffer, made))
+
+
+def _is_scalar(ty: Live, c: Converter) -> bool:
+    """Whether `x: dtype` allocates exactly this."""
+    if ty.storage_scope != "local" or ty.layout is None or resolve(f"T.{c.dtype_named(ty.dtype)}") is None:
+        return False
+    layout = resolve("T.TileLayout")(resolve("T.S")[1])
+    return same(ty, resolve("T.buffer")((1,), c.dtype_named(ty.dtype), scope="local", layout=layout).ty)
+
+
+@converts("tirx.AllocBuffer")
+def convert_allocation(obj: Live, c: Converter) -> tuple[Stmt]:
+    buffer, annotations = obj.buffer, entries_of(obj.annotations)
+    if handle_of(buffer) in c.announced:
+        return _of_announced("AllocBuffer", c(buffer), table(annotations, c))
+    if not annotations and not c.knows(buffer) and _is_scalar(buffer.ty, c):
+        handle = handle_of(buffer)
+        if handle not in c.scalars:
+            c.scalars[handle] = c.define(buffer, c(buffer.ty.dtype))
+            del c.nodes[handle]
+        return (Binding(None, c.scalars[handle]),)
+    keywords: dict[str, Expr] = {}
+    if annotations:  # here alone, the parser makes a bare integer an IntImm
+        entries = table(annotations, c).entries
+        keywords["annotations"] = Dict(tuple([(key, _bare(value)) for key, value in entries]))
+    return (allocation("T.alloc_buffer", buffer, keywords, c),)
+
+
+def _bare(value: Expr) -> Expr:
+    return Const(value.value) if type(value) is Const and value.dtype == "int32" else value
+
+
+def initialised(declared: Stmt, following: Stmt) -> Stmt | None:
+    """`x: dtype` and `x = value` as one statement, if they are that."""
+    if type(declared) is not Binding or declared.value is not None or type(following) is not Assign:
+        return None
+    if following.target is not declared.target or any(var is declared.target for var in variables(following.value)):
+        return None
+    return Binding(following.value, declared.target, span=declared.span)
+
+
+def _of_announced(statement: str, *args: Expr, **keywords: Expr) -> tuple[Stmt]:
+    """`A = T.decl_buffer(...)` would make a second buffer, and leave the attribute with the first."""
+    return (Evaluate(call("T.add_to_parent", call(f"tvm.tirx.{statement}", *args, **keywords))),)
+
+
+def _is_view(buffer: Live, parent: Live) -> bool:
+    """Whether a buffer differs from the one whose data it uses in its shape alone."""
+    own, other = buffer.ty, parent.ty
+    fields = ("dtype", "storage_scope", "strides", "elem_offset", "data_alignment", "offset_factor", "layout")
+    return (
+        bool(own.shape)
+        and not own.allocated_addr
+        and not other.allocated_addr
+        and not same(own.shape, other.shape)
+        and all(same(getattr(own, name), getattr(other, name)) for name in fields)
+    )
+
+
+@converts("tirx.DeclBuffer")
+def convert_declaration(obj: Live, c: Converter) -> tuple[Stmt]:
+    buffer, data = obj.buffer, c(obj.data)
+    if handle_of(buffer) in c.announced:
+        return _of_announced("DeclBuffer", c(buffer), data=data)
+    if type(data) is Attribute and data.name == "data" and not c.knows(buffer) and _is_view(buffer, obj.data.args[0]):
+        return (Binding(Call(Attribute(data.value, "view"), c.each(buffer.ty.shape)), c.define(buffer)),)
+    return (allocation("T.decl_buffer", buffer, {"data": data}, c),)
+
+
+def _index(index: Live, c: Converter) -> Any:
+    """A ramp as a slice, if it has a fixed stride and length."""
+    if key_of(index) not in _RAMPS or type(index.stride) is not IntImm or type(index.lanes) is not IntImm:
+        return c(index)
+    stride = index.stride
+    if stride.value < 1 or not is_small(c(index.base)):
+        return c(index)
+    extent = index.lanes * stride
+    c.temporaries.append(extent)
+    return Slice(c(index.base), stop_of(index.base, extent, c), None if stride.value == 1 else c(stride))
+
+
+def _scalar(buffer: Live, indices: list[Live], c: Converter) -> Var | None:
+    """The mutable variable that an access is of, if it is one."""
+    is_first = len(indices) == 1 and is_int(indices[0], 0) and c.dtype(indices[0]) == "int32"
+    return c.scalars.get(handle_of(buffer)) if is_first else None
+
+
+@converts("ir.TensorLoad")
+def convert_load(obj: Live, c: Converter) -> Expr:
+    source, indices = obj.source, items(obj.indices)
+    return (c.scalars and _scalar(source, indices, c)) or Load(c(source), tuple([c(index) for index in indices]))
+
+
+@converts("tirx.BufferLoad")
+def convert_load_with_slices(obj: Live, c: Converter) -> Expr:
+    buffer, indices = obj.buffer, items(obj.indices)
+    if obj.predicate is not None:
+        return Call(Attribute(c(buffer), "vload"), (List(c.each(obj.indices)),), {"predicate": c(obj.predicate)})
+    if c.scalars and (scalar := _scalar(buffer, indices, c)):
+        return scalar
+    nodes = tuple([_index(index, c) for index in indices])
+    return (Region if Slice in map(type, nodes) else Load)(c(buffer), nodes)
+
+
+@converts("tirx.BufferStore")
+def convert_store(obj: Live, c: Converter) -> tuple[Stmt]:
+    buffer, indices, value = obj.buffer, items(obj.indices), c(obj.value)
+    if RELEASE == "0.26" and obj.predicate is not None:
+        args = (List(c.each(obj.indices)), value)
+        return (Evaluate(Call(Attribute(c(buffer), "vstore"), args, {"predicate": c(obj.predicate)})),)
+    if c.scalars and (scalar := _scalar(buffer, indices, c)):
+        return (Assign(scalar, value),)
+    return (Store(c(buffer), tuple([_index(index, c) for index in indices]), value),)
+
+
+def _subscript_is_exact(buffer: Live, ranges: list[Live], node: Expr) -> bool:
+    if not is_small(node):
+        return False
+    built = attempt(
+        lambda: buffer[
+            tuple(each.min if is_int(each.extent, 1) else slice(each.min, each.min + each.extent) for each in ranges)
+        ]
+    )
+    found = items(built.region) if hasattr(built, "region") else []
+    return len(found) == len(ranges) and all(map(same, found, ranges))
+
+
+def region(obj: Live, c: Converter, *, sliced: bool = False) -> Expr:
+    """`sliced` is for the places where TVM does not take an element for a region."""
+    buffer = obj.source if RELEASE == "0.27" else obj.buffer
+    ranges = items(obj.region)
+    indices, doubtful, points = [], False, 0
+    for each in ranges:
+        start, extent = each.min, each.extent
+        fixed = type(extent) is IntImm
+        if fixed and extent.value == 1:
+            indices.append(c(start))
+            points += 1
+        else:
+            indices.append(Slice(c(start), stop_of(start, extent, c)))
+        if c.dtype(start) != c.dtype(extent) or not (fixed or (is_int(start, 0) and key_of(extent) == "ir.Var")):
+            doubtful = True
+    if sliced and ranges and points == len(ranges):
+        indices[-1], points = Slice(indices[-1], stop_of(ranges[-1].min, ranges[-1].extent, c)), 0
+    node = (Load if points == len(ranges) else Region)(c(buffer), tuple(indices))
+    if doubtful and not _subscript_is_exact(buffer, ranges, node):
+        return call("tvm.tirx.BufferRegion", c(buffer), List(tuple([exact_range(each, c) for each in ranges])))
+    return node
+
+
+converts("ir.TensorRegion", "tirx.BufferRegion")(region)

@@ -1,0 +1,183 @@
+"""One conversion of live objects to our IR: dispatch by type key, sharing, variables and spans."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+from ...dialects.tvmscript import Const, Expr, Stmt, Var
+from ...ir.nodes import replace
+from ...ir.span import Span
+from ...ir.stack import STRIDE, deeper
+from .installed import Live, items, key_of, key_of_class
+
+Rule = Callable[[Live, "Converter"], Any]
+"""Gives a node for an expression or a type, and a tuple of nodes for a statement. None declines."""
+
+R = TypeVar("R", bound=Rule)
+
+FALLBACK = "*"
+VARIABLES = ("ir.Var", "relax.expr.DataflowVar")
+
+_RULES: dict[str, Rule] = {}
+
+
+def converts(*type_keys: str) -> Callable[[R], R]:
+    """Register the rule for exactly these types. A subtype may have more fields, so it does not inherit the rule."""
+
+    def add(rule: R) -> R:
+        _RULES.update(dict.fromkeys(type_keys, rule))
+        return rule
+
+    return add
+
+
+class _Dispatch(dict[type, tuple[Rule, bool]]):
+    """By Python class: its rule, and whether it has a span."""
+
+    def __missing__(self, cls: type) -> tuple[Rule, bool]:
+        self[cls] = found = _RULES.get(key_of_class(cls), _RULES[FALLBACK]), hasattr(cls, "span")
+        return found
+
+
+_DISPATCH = _Dispatch()
+
+
+class Converter:
+    """Objects are known by their handles, which stay valid while the root, and all in `temporaries`, are held."""
+
+    def __init__(self, watched: Collection[int] = ()) -> None:
+        self.nodes: dict[int, Any] = {}
+        """What each object of the current function became. A variable is here from its first mention."""
+        self.watched: dict[int, list[object]] = {handle: [] for handle in watched}
+        """For each object that the caller asked about, every node that stands for it."""
+        self.temporaries: list[Live] = []
+        self.module: Live = None
+        self.in_relax = False
+        self.in_lambda = False
+        self.schedulable = True
+        self.scalars: dict[int, Var] = {}
+        """The one-element buffers that are written as mutable variables."""
+        self.unread: dict[int, Var] = {}
+        """Relax variables of no value, until something uses them."""
+        self.announced: set[int] = set()
+        """The variables that an attribute has mentioned before anything else did."""
+        self.threads: dict[int, Any] = {}
+        self.interned: dict[Any, Any] = {}
+        self.members: dict[tuple[int, str, int], tuple[Live, Any]] = {}
+        """The converted functions of the module, with all that their keys refer to."""
+        self.earlier_members: dict[tuple[int, str, int], tuple[Live, Any]] = {}
+        self.opaque: dict[int, object] = {}
+        self._dtypes: dict[int, str] = {}
+        self._depth = 0
+
+    def __call__(self, obj: Live) -> Any:
+        try:
+            handle = obj.__chandle__()
+        except AttributeError:  # a plain value
+            return _RULES[FALLBACK](obj, self)
+        node = self.nodes.get(handle)
+        if node is not None:
+            return node
+        rule, has_span = _DISPATCH[type(obj)]
+        depth = self._depth = self._depth + 1
+        try:
+            node = rule(obj, self) if depth % STRIDE else deeper(rule, obj, self)
+        except MemoryError:
+            raise
+        except Exception:  # a malformed object still has its fields
+            node = None
+        if node is None:
+            node = deeper(_RULES[FALLBACK], obj, self)
+        self._depth = depth - 1
+        if self.watched or (has_span and obj.span is not None):
+            node = self.placed(node, obj)
+        self.nodes[handle] = node
+        return node
+
+    def each(self, array: Live) -> tuple[Any, ...]:
+        return tuple([self(item) for item in items(array)])
+
+    def body(self, stmt: Live) -> tuple[Stmt, ...]:
+        nodes = () if stmt is None else self(stmt)
+        return nodes if type(nodes) is tuple else (nodes,)
+
+    def made(self, obj: Live) -> Any:
+        """Convert an object that is not part of the root."""
+        self.temporaries.append(obj)
+        return self(obj)
+
+    def placed(self, node: Any, obj: Live) -> Any:
+        """The node with the span of the object, and apart from all other nodes if the object is watched."""
+        span, watchers = span_of(obj), self.watched.get(obj.__chandle__())
+        if span is None and watchers is None:
+            return node
+        if type(node) is tuple:
+            if key_of(obj) != "tirx.SeqStmt":
+                return (self.placed(node[0], obj), *node[1:]) if node else node
+            if watchers is not None:
+                watchers += node
+            return node
+        if type(node) is not Var:
+            node = replace(node, span=span or node.span)
+        if watchers is not None:
+            watchers.append(node)
+        return node
+
+    def define(self, var: Live, annotation: Expr | None = None) -> Var:
+        """The variable for a definition. One that has been mentioned already stays the variable that it was."""
+        handle = var.__chandle__()
+        node: Var | None = self.nodes.get(handle)
+        if type(node) is not Var:
+            node = Var(var.name, annotation) if var.span is None else Var(var.name, annotation, span=span_of(var))
+            self.nodes[handle] = self.placed(node, var) if self.watched else node
+        return node
+
+    def knows(self, var: Live) -> bool:
+        return var.__chandle__() in self.nodes
+
+    def dtype(self, obj: Live) -> str:
+        """The dtype of a primitive expression, or "" for any other."""
+        ty = obj.ty
+        return self._dtypes.get(ty.__chandle__()) or self.dtype_named(ty)
+
+    def dtype_named(self, ty: Live) -> str:
+        handle = ty.__chandle__()
+        if handle not in self._dtypes:
+            self.temporaries.append(ty)
+            self._dtypes[handle] = (str(ty.dtype) or "void") if key_of(ty) == "ir.PrimType" else ""
+        return self._dtypes[handle]
+
+    def const(self, value: int | str, dtype: str | None = None) -> Const:
+        """A shared literal. Floats and truth values would collide with integers here, so they are not shared."""
+        node: Const | None = self.interned.get((value, dtype))
+        if node is None:
+            node = self.interned[value, dtype] = Const(value, dtype)
+        return node
+
+    @contextmanager
+    def setting(self, **state: object) -> Iterator[None]:
+        """Change some attributes for a while."""
+        outer = {name: getattr(self, name) for name in state}
+        vars(self).update(state)
+        try:
+            yield
+        finally:
+            vars(self).update(outer)
+
+
+def span_of(obj: Live) -> Span | None:
+    span = getattr(obj, "span", None)
+    while key_of(span) == "ir.SequentialSpan":
+        span = next(iter(items(span.spans)), None)
+    if key_of(span) != "ir.Span":
+        return None
+    name = span.source_name
+    return Span("" if name is None else str(name.name), span.line, span.column, span.end_line, span.end_column)
+
+
+def handle_of(obj: Live) -> int:
+    """The identity of an object. Python makes a new wrapper, with a new `id`, each time that a field is read."""
+    handle: int = obj.__chandle__()
+    return handle

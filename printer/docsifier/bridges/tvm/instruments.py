@@ -1,0 +1,220 @@
+"""Our printers and instruments inside TVM's own pipelines."""
+
+from __future__ import annotations
+
+import logging
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+from ... import passes
+from ...passes import PassInfo, PassInstrument
+from ...passes.instrument import checked_instruments, enter_all, exit_all
+from .installed import Live, ffi, items, tvm
+from .program import Follower, from_tvm
+
+_log = logging.getLogger("docsifier")
+
+_PRINTERS = (passes.DumpIR, passes.PrintAfterAll, passes.PrintAfterChange, passes.PrintBeforeAll, passes.PrintOnFailure)
+_MODULE_HOOKS = ("should_run", "run_before_pass", "run_after_pass", "run_on_failure")
+
+
+def _report(what: str, error: Exception) -> None:
+    """A logged line rather than a warning, which a filter could turn into the error that this avoids."""
+    _log.warning("docsifier: %s failed, and the compile goes on: %s: %s", what, type(error).__name__, error)
+
+
+def PrintIR(header: str = "", show_meta_data: bool = False, **options: Any) -> Live:
+    """A pass of TVM's that prints the module. It takes what `docsifier.passes.PrintIR` takes."""
+    printer = passes.PrintIR(header, show_meta_data, **options)
+
+    def print_ir(module: Live, _context: Live) -> Live:
+        try:
+            printer.transform(from_tvm(module), passes.PassContext.current())
+        except Exception as error:
+            _report(f"PrintIR({header})", error)
+        return module
+
+    return tvm.transform.module_pass(print_ir, opt_level=0, name="PrintIR")
+
+
+def info_of(info: Live) -> PassInfo:
+    name = str(info.name) or "unnamed"
+    return PassInfo(max(info.opt_level, 0), name, is_pipeline=name == "sequential")
+
+
+class _Running(threading.local):
+    def __init__(self) -> None:
+        self.passes: list[tuple[PassInfo, Any]] = []
+        """Each pass that has begun and not ended, with its input."""
+        self.at_entry: list[int] = []
+        """How many there were when each open context was entered."""
+
+
+class _Relay:
+    """Hands TVM's calls on to one of our instruments, with the module as it is at that moment."""
+
+    def __init__(self, instrument: PassInstrument) -> None:
+        self.instrument = checked_instruments([instrument])[0]
+        self.active = True
+        self.running = _Running()
+        self._follow = Follower()
+        overridden = {name for name in _MODULE_HOOKS if self._overrides(name)}
+        # Converting would be timed as part of the pass, and a timer does not look at the module.
+        self._looks = set() if isinstance(instrument, passes.PassTimingInstrument) else overridden
+
+    def _overrides(self, hook: str) -> bool:
+        return getattr(getattr(self.instrument, hook), "__func__", None) is not getattr(PassInstrument, hook)
+
+    def _captured(self, module: Live, *hooks: str) -> Any:
+        if self._looks.isdisjoint(hooks):
+            return module
+        try:
+            return self._follow(module)
+        except Exception as error:
+            _report("reading TVM's module", error)
+            return None
+
+    def _call(self, hook: str, ir: Any, info: PassInfo, *rest: Any) -> Any:
+        try:
+            return None if ir is None else getattr(self.instrument, hook)(ir, info, *rest)
+        except Exception as error:
+            if not isinstance(self.instrument, _PRINTERS) and hook != "run_on_failure":
+                raise
+            _report(f"{type(self.instrument).__name__} at {info.name}", error)
+            return None
+
+    def should_run(self, module: Live, info: Live) -> bool:
+        ir = self._captured(module, "should_run") if self.active else None
+        return ir is None or bool(self.instrument.should_run(ir, info_of(info)))
+
+    def run_before_pass(self, module: Live, info: Live) -> None:
+        if self.active:
+            ours, ir = info_of(info), self._captured(module, "run_before_pass", "run_on_failure")
+            self._call("run_before_pass", ir, ours)
+            self.running.passes.append((ours, ir))
+
+    def run_after_pass(self, module: Live, info: Live) -> None:
+        ours, running = info_of(info), self.running.passes
+        position = next((at for at in reversed(range(len(running))) if running[at][0].name == ours.name), None)
+        if self.active and position is not None:
+            self.fail(position + 1, None)
+            running.pop()
+            self._call("run_after_pass", self._captured(module, "run_after_pass"), ours)
+
+    def fail(self, kept: int, error: BaseException | None) -> None:
+        """TVM does not tell instruments that a pass has raised. It shows in the passes that never ended."""
+        while len(self.running.passes) > kept:
+            info, ir = self.running.passes.pop()
+            error = error or RuntimeError(f"the pass {info.name} did not finish")
+            self._call("run_on_failure", ir, info, error)
+
+    def enter_pass_ctx(self) -> None:
+        self.instrument.enter_pass_ctx()
+        self.running.at_entry.append(len(self.running.passes))
+
+    def exit_pass_ctx(self) -> None:
+        self.fail(self.running.at_entry.pop() if self.running.at_entry else 0, sys.exception())
+        self._follow = Follower()
+        self.instrument.exit_pass_ctx()
+
+    def for_tvm(self, *, with_context: bool) -> Live:
+        context = (self.enter_pass_ctx, self.exit_pass_ctx) if with_context else (None, None)
+        hooks = (*context, self.should_run, self.run_before_pass, self.run_after_pass)
+        return ffi.get_global_func("instrument.PassInstrument")(type(self.instrument).__name__, *hooks)
+
+
+def as_instrument(instrument: PassInstrument) -> Live:
+    """One of our instruments as a PassInstrument of TVM's. Its hooks get our IR, captured when they are called."""
+    return _Relay(instrument).for_tvm(with_context=True)
+
+
+@contextmanager
+def _replaced(cls: type, name: str, wrap: Callable[[Any], Any]) -> Iterator[None]:
+    original = getattr(cls, name)
+    setattr(cls, name, wrap(original))
+    try:
+        yield
+    finally:
+        setattr(cls, name, original)
+
+
+class _Attachment:
+    """Keeps some instruments in every context of TVM's, by wrapping the methods that make and use contexts."""
+
+    def __init__(self, relays: list[_Relay]) -> None:
+        self._relays = relays
+        self._adapters = [relay.for_tvm(with_context=False) for relay in relays]
+        self._override = tvm.transform.PassContext.override_instruments
+        self._joined: list[Live] = []
+
+    def _others(self, instruments: Any) -> list[Live]:
+        return [each for each in instruments or () if not any(map(each.same_as, self._adapters))]
+
+    def _with_ours(self, instruments: Any) -> list[Live]:
+        return [*self._others(instruments), *self._adapters]
+
+    def join(self, context: Live) -> None:
+        """For a context that Python did not make meanwhile: an older one, a thread's default, or one from C++."""
+        present = items(context.instruments)
+        if len(self._others(present)) == len(present):
+            self._override(context, self._with_ours(present))
+            if not present:
+                self._joined.append(context)
+
+    def leave(self) -> None:
+        """Where taking ours out would restart other instruments, they stay and do nothing."""
+        for relay in self._relays:
+            relay.active = False
+        for context in self._joined:
+            if not self._others(context.instruments):
+                self._override(context, [])
+
+    def making(self, original: Any) -> Any:
+        def init(
+            context: Live,
+            opt_level: Any = 2,
+            required_pass: Any = None,
+            disabled_pass: Any = None,
+            instruments: Any = None,
+            config: Any = None,
+        ) -> None:
+            original(context, opt_level, required_pass, disabled_pass, self._with_ours(instruments), config)
+
+        return init
+
+    def overriding(self, original: Any) -> Any:
+        return lambda context, instruments: original(context, self._with_ours(instruments))
+
+    def running(self, original: Any) -> Any:
+        def run(tvm_pass: Live, mod: Live) -> Live:
+            self.join(tvm.transform.PassContext.current())
+            depths = [len(relay.running.passes) for relay in self._relays]
+            try:
+                return original(tvm_pass, mod)
+            except BaseException as error:
+                for relay, depth in zip(self._relays, depths, strict=True):
+                    relay.fail(depth, error)
+                raise
+
+        return run
+
+
+@contextmanager
+def instrument_all(*instruments: PassInstrument) -> Iterator[None]:
+    """Within the `with`, these see every pass that TVM runs: in any context or none, however nested, in any thread.
+
+    They are entered and exited once, by this `with`, and `override_instruments` does not remove them.
+    """
+    attachment, context = _Attachment([_Relay(each) for each in instruments]), tvm.transform.PassContext
+    enter_all(instruments)
+    with ExitStack() as stack:
+        stack.callback(lambda: exit_all(instruments, sys.exception()))
+        stack.callback(attachment.leave)
+        stack.enter_context(_replaced(context, "__init__", attachment.making))
+        stack.enter_context(_replaced(context, "override_instruments", attachment.overriding))
+        stack.enter_context(_replaced(tvm.transform.Pass, "__call__", attachment.running))
+        attachment.join(context.current())
+        yield

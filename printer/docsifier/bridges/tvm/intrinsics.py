@@ -1,0 +1,109 @@
+"""Calls in TensorIR. One is written by its name if that builds the same call, and otherwise as `T.Call`."""
+
+from __future__ import annotations
+
+import functools
+from typing import Any
+
+from ...dialects.tvmscript import Attribute, Call, Const, Expr, List, Symbol, call
+from .converter import Converter, converts
+from .installed import Live, items, key_of, resolve, tvm
+from .primitives import IntImm
+from .trials import attempt, same, same_call
+from .values import STRINGS, attribute, entries_of, table
+
+_DTYPE_FIRST, _DTYPE_LAST = 1, 2
+_LLVM = ("tirx.call_llvm_intrin", "tirx.call_llvm_pure_intrin")
+
+
+@functools.cache
+def _spelling(op_name: str) -> tuple[str, int]:
+    """The name that the parser knows an operator by, and where its dtype goes."""
+    op = tvm.ir.Op.get(op_name)
+    name = op.get_attr("TScriptPrinterName") or op_name.partition(".")[2]
+    return f"T.{name}", int(op.get_attr("TScriptDtypePrintLocation") or 0)
+
+
+def as_written(obj: Live, c: Converter) -> Live:
+    """What the text of an argument evaluates to: a bare literal is one of Python's."""
+    if type(obj) is IntImm and c.dtype(obj) == "int32":
+        return obj.value
+    return str(obj.value) if key_of(obj) in STRINGS else obj
+
+
+def as_python(value: Live) -> Live:
+    """What the text of an attribute evaluates to."""
+    if key_of(value) == "ffi.Array":
+        return [as_python(item) for item in items(value)]
+    return str(value) if isinstance(value, str) else value
+
+
+def type_value(ty: Live, c: Converter) -> Any:
+    """A type where a value is expected."""
+    if dtype := c.dtype_named(ty):
+        return c.const(dtype)
+    node = c(ty)
+    if key_of(ty) != "ir.PointerType":
+        return Call(node) if type(node) is Symbol else node
+    return Attribute(Call(node) if type(node) is Symbol else node, "ty")
+
+
+def attrs_value(attrs: Live, c: Converter) -> Expr:
+    entries = entries_of(attrs)
+    if key_of(attrs) == "ir.DictAttrs":
+        return table(entries, c)
+    fields = {name: attribute(value, c) for name, value in entries.items()}
+    return Call(Symbol("tvm.ir.make_node"), (Const(key_of(attrs)),), fields)
+
+
+def _by_name(obj: Live, c: Converter) -> Expr | None:
+    op_name = str(obj.op.name)
+    name, place = _spelling(op_name)
+    args, ty = items(obj.args), obj.ty
+    nodes, values = [c(arg) for arg in args], [as_written(arg, c) for arg in args]
+    if op_name in _LLVM and (intrinsic := attempt(tvm.target.codegen.llvm_get_intrinsic_name, values[0])):
+        nodes[0], values[0] = Const(str(intrinsic)), str(intrinsic)
+    if place in (_DTYPE_FIRST, _DTYPE_LAST):
+        index = 0 if place == _DTYPE_FIRST else len(args)
+        nodes.insert(index, type_value(ty, c))
+        values.insert(index, c.dtype_named(ty) or ty)
+    attrs = entries_of(obj.attrs)
+    keywords = {key: attribute(value, c) for key, value in attrs.items()}
+    given = {key: as_python(value) for key, value in attrs.items()}
+    if op_name == "tirx.call_ffi_kernel":
+        keywords["ret_ty"], given["ret_ty"] = type_value(ty, c), ty
+    built = attempt(resolve(name), *values, **given)
+    return Call(Symbol(name), tuple(nodes), keywords) if same_call(built, obj) and same(built.ty, ty) else None
+
+
+def _returns_as_declared(obj: Live, c: Converter) -> bool:
+    """Whether the parser would give a call of one of the module's functions this type."""
+    if c.module is None or obj.op.name_hint not in c.module.global_var_map_:
+        return True
+    return same(getattr(c.module[obj.op.name_hint], "ret_type", None), obj.ty)
+
+
+def convert_intrinsic(obj: Live, c: Converter) -> Expr:
+    op, callee = obj.op, key_of(obj.op)
+    if callee == "ir.Op":
+        if op.name == "tirx.buffer_data" and len(obj.args) == 1:
+            buffer = obj.args[0]
+            if same(getattr(attempt(tvm.tirx.buffer.buffer_data, buffer), "ty", None), obj.ty):
+                return Attribute(c(buffer), "data")
+        elif named := _by_name(obj, c):
+            return named
+    elif callee == "ir.GlobalVar" and obj.attrs is None and not obj.ty_args and _returns_as_declared(obj, c):
+        return Call(c(op), c.each(obj.args))
+    keywords: dict[str, Expr] = {}
+    if obj.attrs is not None:
+        keywords["attrs"] = attrs_value(obj.attrs, c)
+    if obj.ty_args:
+        keywords["ty_args"] = List(tuple([type_value(ty, c) for ty in items(obj.ty_args)]))
+    if not obj.ty.is_missing():
+        keywords["ret_ty"] = type_value(obj.ty, c)
+    return call("T.Call", c.const(str(op.name)) if callee == "ir.Op" else c(op), List(c.each(obj.args)), **keywords)
+
+
+@converts("ir.Op")
+def convert_op(obj: Live, c: Converter) -> Expr:
+    return call("tvm.ir.Op.get", c.const(str(obj.name)))

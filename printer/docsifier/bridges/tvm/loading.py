@@ -1,0 +1,52 @@
+"""Our IR to live objects, by way of TVM's own parser."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from ...dialects.tvmscript import BaseFunc, Module
+from ...engine import Options, printing
+from ...ir.markers import Digest, Record, Unknown
+from ...ir.traverse import walk
+from .. import is_live
+from .installed import RELEASE, Live, tvm
+from .screening import screened
+
+_GENERIC = re.compile(r"^[^#\"\n]*\b[td]s\.\w+\(.*", re.MULTILINE)
+
+
+def _check_complete(ir: object) -> None:
+    for node in walk(ir):
+        if type(node) is Unknown:
+            raise ValueError(
+                f'the constant metadata["{node.type_key}"][{node.index}] is missing: '
+                "TVM needs its content, so print the program with show_meta=True"
+            )
+        if type(node) is Digest:
+            raise ValueError("a constant is missing: the program holds only its digest, and TVM needs its content")
+        if type(node) is Record:
+            raise ValueError(f"TVMScript has no way to write this {node.name}, so TVM cannot load it")
+
+
+def to_tvm(ir: Any, *, check_well_formed: bool = True) -> Live:
+    """A module or a function as a live object of the installed TVM. Raises ValueError if TVM cannot have it.
+
+    TVM's parser evaluates what it reads, so a program that names anything but TVMScript's own is refused unread.
+    """
+    if is_live(ir):
+        return ir
+    if not isinstance(ir, Module | BaseFunc):
+        raise TypeError(f"TVM can load a TVMScript module or function, not a {type(ir).__name__}")
+    _check_complete(ir)
+    text = printing.script(ir, None, Options(spelling=RELEASE))
+    if line := _GENERIC.search(text):
+        raise ValueError(f"TVM {RELEASE} has no spelling for this line: {line[0].strip()[:200]}")
+    try:
+        names = screened(text)
+    except (SyntaxError, RecursionError, MemoryError) as error:
+        raise ValueError(f"Python's parser, which TVM uses, cannot read this program: {error}") from None
+    try:
+        return tvm.script.from_source(text, names, check_well_formed=check_well_formed)
+    except Exception as error:
+        raise ValueError(f"TVM {RELEASE} cannot load this program: {error}") from error

@@ -1,0 +1,275 @@
+"""Primitive expressions: variables, literals, operators, vectors and lambdas."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from ...dialects.tvmscript import (
+    Attribute,
+    BinaryOp,
+    Cast,
+    Const,
+    Expr,
+    GlobalRef,
+    Lambda,
+    LetExpr,
+    List,
+    Tuple,
+    UnaryOp,
+    Var,
+    call,
+)
+from .converter import VARIABLES, Converter, converts, handle_of
+from .installed import RELEASE, Live, items, key_of, resolve, tvm
+from .trials import attempt
+from .values import STRINGS, string
+
+IntImm, FloatImm = tvm.tirx.IntImm, tvm.tirx.FloatImm
+
+_LARGEST_INT64 = 2**63 - 1
+_LARGEST_FLOAT32 = 3.4028234663852886e38
+
+_ARITHMETIC: dict[str, tuple[str, Callable[[Live, Live], Live]]] = {
+    "Add": ("+", operator.add),
+    "Sub": ("-", operator.sub),
+    "Mul": ("*", operator.mul),
+    "Div": ("/", operator.truediv),
+    "FloorDiv": ("//", operator.floordiv),
+    "FloorMod": ("%", operator.mod),
+    "BitwiseAnd": ("&", operator.and_),
+    "BitwiseOr": ("|", operator.or_),
+    "BitwiseXor": ("^", operator.xor),
+    "LShift": ("<<", operator.lshift),
+    "RShift": (">>", operator.rshift),
+    "Mod": ("T.truncmod", tvm.tirx.truncmod),
+    "Min": ("T.min", lambda a, b: resolve("T.min")(a, b)),
+    "Max": ("T.max", lambda a, b: resolve("T.max")(a, b)),
+}
+_COMPARISONS = {"EQ": "==", "NE": "!=", "LT": "<", "LE": "<=", "GT": ">", "GE": ">="}
+_ITERATION_KINDS = (
+    "DataPar", "ThreadIndex", "CommReduce", "Ordered", "Opaque", "Unrolled", "Vectorized", "Parallelized", "Tensorized",
+)  # fmt: skip
+
+
+def _keys(*names: str) -> list[str]:
+    """0.27 moved the operators from `tirx` to `prim`."""
+    return [f"{namespace}.{name}" for name in names for namespace in ("prim", "tirx")]
+
+
+def _name(obj: Live) -> str:
+    return key_of(obj).rpartition(".")[2]
+
+
+def is_literal(obj: Live) -> bool:
+    return type(obj) is IntImm or type(obj) is FloatImm
+
+
+def is_int(obj: Live, value: int) -> bool:
+    return type(obj) is IntImm and obj.value == value
+
+
+@converts(*VARIABLES)
+def convert_variable(obj: Live, c: Converter) -> Expr:
+    handle = handle_of(obj)
+    if handle in c.scalars:  # the name alone means the element
+        return Attribute(c.scalars[handle], "source" if RELEASE == "0.27" else "buffer")
+    return c.unread.pop(handle, None) or c.define(obj, None if obj.ty.is_missing() else c(obj.ty))
+
+
+@converts("ir.GlobalVar")
+def convert_global(obj: Live, _c: Converter) -> Expr:
+    return GlobalRef(str(obj.name_hint))
+
+
+@converts("ir.IntImm")
+def convert_int(obj: Live, c: Converter) -> Expr:
+    dtype, value = c.dtype(obj), obj.value
+    if dtype == "int32":
+        return c.const(value)
+    if dtype == "bool":
+        return Const(bool(value), dtype)
+    if dtype == "int64" or (value <= _LARGEST_INT64 and resolve(f"T.{dtype}") is not None):
+        return c.const(value, dtype)
+    return call("T.IntImm", c.const(dtype), c.const(value))
+
+
+@converts("ir.FloatImm")
+def convert_float(obj: Live, c: Converter) -> Expr:
+    dtype, value = c.dtype(obj), obj.value
+    # The short form passes its argument through float32's range check.
+    if resolve(f"T.{dtype}") is None or _LARGEST_FLOAT32 < abs(value) < float("inf"):
+        return call("T.FloatImm", c.const(dtype), Const(value))
+    return Const(value, dtype)
+
+
+@converts(*STRINGS)
+def convert_string(obj: Live, _c: Converter) -> Expr:
+    return string(obj.value, plain=False)
+
+
+def dimension(obj: Live, c: Converter) -> Any:
+    """An expression in a place where TVM takes a bare integer for an int64."""
+    if type(obj) is IntImm and c.dtype(obj) == "int64":
+        return c.placed(c.const(obj.value), obj) if c.watched else c.const(obj.value)
+    return c(obj)
+
+
+def _operands(a: Live, b: Live, c: Converter) -> tuple[Expr, Expr]:
+    return (dimension(a, c), dimension(b, c)) if c.in_relax else (c(a), c(b))
+
+
+def _is_rebuilt(obj: Live, build: Callable[[Live, Live], Live]) -> bool:
+    """False if the operator would fold its operands, as it does in `x + 0`."""
+    built = attempt(build, obj.a, obj.b)
+    return type(built) is type(obj) and built.a.same_as(obj.a) and built.b.same_as(obj.b)
+
+
+@converts(*_keys(*_ARITHMETIC))
+def convert_arithmetic(obj: Live, c: Converter) -> Expr:
+    name, a, b = _name(obj), obj.a, obj.b
+    sign, build = _ARITHMETIC[name]
+    literals = is_literal(a) + is_literal(b)
+    if literals == 2 or ((literals or name == "Div") and not _is_rebuilt(obj, build)):
+        return call(f"T.{name}", c(a), c(b))
+    return call(sign, *_operands(a, b, c)) if sign[0] == "T" else BinaryOp(sign, *_operands(a, b, c))
+
+
+@converts(*_keys(*_COMPARISONS))
+def convert_comparison(obj: Live, c: Converter) -> Expr:
+    name, a, b = _name(obj), obj.a, obj.b
+    # Python itself evaluates a lambda, and turns `1 < x` round.
+    if is_literal(a) and (is_literal(b) or c.in_lambda):
+        return call(f"T.{name}", c(a), c(b))
+    return BinaryOp(_COMPARISONS[name], *_operands(a, b, c))
+
+
+@converts(*_keys("And", "Or"))
+def convert_logic(obj: Live, c: Converter) -> Expr:
+    name, a, b = _name(obj), obj.a, obj.b
+    if c.in_lambda or c.dtype(obj) != "bool" or is_literal(a) or is_literal(b):
+        return call(f"T.{name}", c(a), c(b))
+    return BinaryOp(name.lower(), c(a), c(b))
+
+
+@converts(*_keys("Not"))
+def convert_not(obj: Live, c: Converter) -> Expr:
+    return call("T.Not", c(obj.a)) if c.in_lambda else UnaryOp("not", c(obj.a))
+
+
+@converts(*_keys("BitwiseNot"))
+def convert_inversion(obj: Live, c: Converter) -> Expr:
+    return call("T.BitwiseNot", c(obj.a)) if is_literal(obj.a) else UnaryOp("~", c(obj.a))
+
+
+@converts(*_keys("Cast"))
+def convert_cast(obj: Live, c: Converter) -> Expr:
+    return Cast(c.dtype(obj), c(obj.value))
+
+
+@converts(*_keys("Select"))
+def convert_select(obj: Live, c: Converter) -> Expr:
+    return call("T.Select", c(obj.condition), c(obj.true_value), c(obj.false_value))
+
+
+@converts(*_keys("Ramp"))
+def convert_ramp(obj: Live, c: Converter) -> Expr:
+    return call("T.Ramp", c(obj.base), c(obj.stride), c(obj.lanes))
+
+
+@converts(*_keys("Broadcast"))
+def convert_broadcast(obj: Live, c: Converter) -> Expr:
+    return call("T.Broadcast", c(obj.value), c(obj.lanes))
+
+
+@converts(*_keys("Shuffle"))
+def convert_shuffle(obj: Live, c: Converter) -> Expr:
+    return call("T.Shuffle", List(c.each(obj.vectors)), List(c.each(obj.indices)))
+
+
+@converts(*_keys("Let"))
+def convert_let(obj: Live, c: Converter) -> Expr:
+    return LetExpr(c(obj.var), c(obj.value), c(obj.body))
+
+
+class _Inner(dict[int, Any]):
+    """What is converted inside a lambda. Only the variables that it captures are shared with the outside."""
+
+    def __init__(self, outer: dict[int, Any], params: set[int]) -> None:
+        self._outer, self._params = outer, params
+
+    def get(self, handle: int, default: Any = None) -> Any:
+        captured = None if handle in self._params else self._outer.get(handle)
+        return captured if type(captured) is Var else super().get(handle, default)
+
+    def __setitem__(self, handle: int, node: Any) -> None:
+        if type(node) is Var and handle not in self._params:
+            self._outer[handle] = node
+        super().__setitem__(handle, node)
+
+
+def _lambda(params: Sequence[Live], results: Sequence[Live], c: Converter, *, always_tuple: bool = False) -> Lambda:
+    """Lambdas share their parameters in TVM, so each gets variables of its own."""
+    with c.setting(nodes=_Inner(c.nodes, {handle_of(param) for param in params}), in_lambda=True):
+        defined = tuple([c.define(param) for param in params])
+        body = tuple([c(result) for result in results])
+    return Lambda(defined, Tuple(body) if always_tuple or len(body) != 1 else body[0])
+
+
+@converts("te.CommReducer", "tirx.CommReducer")
+def convert_reducer(obj: Live, c: Converter) -> Expr:
+    combine = _lambda([*items(obj.lhs), *items(obj.rhs)], items(obj.result), c)
+    return call("T.comm_reducer", combine, List(c.each(obj.identity_element)))
+
+
+@converts("tirx.LambdaExpr")
+def convert_predicate(obj: Live, c: Converter) -> Expr:
+    return _lambda(items(obj.vars), [obj.pred], c)
+
+
+def _mapping(index_map: Live, c: Converter) -> Lambda:
+    return _lambda(items(index_map.initial_indices), items(index_map.final_indices), c, always_tuple=True)
+
+
+@converts("tirx.IndexMap")
+def convert_index_map(obj: Live, c: Converter) -> Expr:
+    keywords: dict[str, Expr] = {}
+    if obj.inverse_index_map is not None:
+        keywords["inverse_index_map"] = _mapping(obj.inverse_index_map, c)
+    dtype = next((c.dtype(index) for index in items(obj.initial_indices)), "int64")
+    if dtype != "int64":
+        keywords["index_dtype"] = c.const(dtype)
+    return call("T.index_map", _mapping(obj, c), **keywords)
+
+
+def stop_of(start: Live, extent: Live, c: Converter) -> Any:
+    """`start + extent`, folded as TVM folds it."""
+    if is_int(start, 0):
+        return c(extent)
+    stop = attempt(operator.add, start, extent)
+    return BinaryOp("+", c(start), c(extent)) if stop is None else c.made(stop)
+
+
+def exact_range(obj: Live, c: Converter) -> Expr:
+    return call("I.Range.from_min_extent", c(obj.min), c(obj.extent))
+
+
+@converts("ir.Range")
+def convert_range(obj: Live, c: Converter) -> Expr:
+    start, extent = obj.min, obj.extent
+    if is_int(start, 0) or (is_literal(start) and is_literal(extent) and c.dtype(start) == c.dtype(extent)):
+        return call("I.Range" if c.in_relax else "T.Range", c(start), stop_of(start, extent, c))
+    return exact_range(obj, c)
+
+
+@converts("tirx.IterVar")
+def convert_iter_var(obj: Live, c: Converter) -> Expr:
+    kind = c.const(_ITERATION_KINDS[obj.iter_type])
+    return call("T.iter_var", c(obj.var), c(obj.dom), kind, c.const(str(obj.thread_tag)))
+
+
+@converts("te.Reduce", "tirx.Reduce")
+def convert_reduce(obj: Live, c: Converter) -> Expr:
+    parts = (obj.combiner, obj.source, obj.axis, obj.condition, obj.value_index, obj.init)
+    return call("T.Reduce", *[c(part) for part in parts])

@@ -1,0 +1,179 @@
+"""Modules, functions, and whatever else a conversion may start from."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from ...dialects.tvmscript import (
+    BufferType,
+    Const,
+    Dict,
+    Evaluate,
+    Expr,
+    GlobalValue,
+    List,
+    MatchBuffer,
+    Module,
+    PrimFunc,
+    Stmt,
+    Symbol,
+    Var,
+    call,
+)
+from ...dialects.tvmscript.base import Body
+from ...dialects.tvmscript.tir.blocks import Access, Axis, Block
+from ...ir.stack import collector_paused, deeper
+from ...ir.traverse import variables
+from . import blocks  # noqa: F401  (it registers rules)
+from .annotations import global_info
+from .bindings import fragment, relax_function, visibility
+from .buffers import define_matched
+from .converter import Converter, converts, handle_of
+from .installed import RELEASE, Live, ffi, items, key_of, tvm
+from .statements import with_threads
+from .values import entries_of, table
+
+_ORDER = {"relax.expr.ExternFunc": 0, "tirx.PrimFunc": 1, "relax.expr.Function": 2}
+
+
+def _parameters(obj: Live, c: Converter) -> tuple[tuple[Var, ...], list[Stmt]]:
+    """The parameters, and a `T.match_buffer` for each buffer whose type a signature cannot hold."""
+    params: list[Var] = []
+    matches: list[Stmt] = []
+    for param in items(obj.params):
+        if key_of(param.ty) != "tirx.BufferType":
+            params.append(c.define(param, c(param.ty)))
+            continue
+        var = define_matched(param, c, parameter=True)
+        if _fits_signature(var, params):
+            params.append(var)
+        else:
+            params.append(Var(f"{var.name}_handle", Symbol("T.handle")))
+            matches.append(MatchBuffer(params[-1], var))
+    return tuple(params), matches
+
+
+def _fits_signature(buffer: Var, earlier: Sequence[Var]) -> bool:
+    """Only a shape can introduce a variable there."""
+    made = buffer.type
+    if not isinstance(made, BufferType) or not made.keywords:
+        return True
+    known = {id(var) for var in (*earlier, *variables(made.shape), *variables(tuple(earlier)))}
+    return all(id(var) in known for var in variables(made.keywords))
+
+
+def _with_bare_root(body: Body) -> Body:
+    """The root block does not say that it accesses nothing."""
+    root = body[-1] if body else None
+    if type(root) is not Block or root.name != "root" or Axis in map(type, root.body):
+        return body
+    if all(type(stmt) is Access and not stmt.regions for stmt in root.body[:2]):
+        object.__setattr__(root, "body", root.body[2:])  # in place, since the caller may be watching this node
+    return body
+
+
+def _prim_func(obj: Live, name: str, c: Converter) -> PrimFunc:
+    attrs = entries_of(obj.attrs)
+    flags = visibility(attrs, name)
+    for key, flag in (("s_tir", "s_tir"), ("tirx.persistent_kernel", "persistent")):
+        if attrs.get(key) is True:
+            flags[flag] = Const(attrs.pop(key))
+    c.schedulable = "s_tir" in flags
+    params, matches = _parameters(obj, c)
+    ret = obj.ret_type
+    result = None if ret.is_missing() or (key_of(ret) == "ir.TupleType" and not ret.fields) else c(ret)
+    header = [Evaluate(call("T.func_attr", table(attrs, c)))] if attrs else []
+    body = with_threads(lambda: c.body(obj.body), c)
+    if c.schedulable and key_of(obj.body).endswith(".SBlockRealize"):
+        body = _with_bare_root(body)
+    return PrimFunc(name, params, result, (*header, *matches, *body), flags, (), RELEASE)
+
+
+def _member(obj: Live, name: str, c: Converter) -> Any:
+    """Each function has variables of its own, even where TVM shares them."""
+    key = key_of(obj)
+    with c.setting(nodes={}, scalars={}, unread={}, announced=set(), in_relax=key != "tirx.PrimFunc", schedulable=True):
+        if key == "tirx.PrimFunc":
+            return _prim_func(obj, name, c)
+        return relax_function(obj, name, c) if key == "relax.expr.Function" else GlobalValue(name, c(obj))
+
+
+def _remembered_member(obj: Live, name: str, c: Converter) -> Any:
+    infos = c.module.global_infos
+    key = (handle_of(obj), name, handle_of(infos) if len(infos) else 0)
+    c.members[key] = c.earlier_members.get(key) or ((obj, infos), c.placed(_member(obj, name, c), obj))
+    return c.members[key][1]
+
+
+def _symbol(function: Live) -> str:
+    return str(entries_of(function.attrs).get("global_symbol") or "main")
+
+
+@converts("ir.IRModule")
+def convert_module(obj: Live, c: Converter) -> Module:
+    functions = [(str(var.name_hint), function) for var, function in obj.functions.items()]
+    functions.sort(key=lambda pair: (_ORDER.get(key_of(pair[1]), len(_ORDER)), pair[0] == "main", pair[0]))
+    c.temporaries += functions
+    header: list[Expr] = []
+    if attrs := entries_of(obj.attrs):
+        header.append(call("I.module_attrs", table(attrs, c)))
+    if infos := entries_of(obj.global_infos):
+        entries = [
+            (Const(str(key)), List(tuple([global_info(each, c) for each in infos[key]]))) for key in sorted(infos)
+        ]
+        header.append(call("I.module_global_infos", Dict(tuple(entries))))
+    with c.setting(module=obj):
+        members = tuple([_remembered_member(function, name, c) for name, function in functions])
+    return Module(members, tuple(map(Evaluate, header)), "Module", RELEASE)
+
+
+def _is_relax(obj: Live) -> bool:
+    """Whether an object on its own is a piece of Relax, rather than of TensorIR."""
+    if key_of(obj) == "ir.Call" and key_of(obj.op) == "ir.Op":
+        return bool(obj.op.name.startswith("relax."))
+    ty = obj.ty if isinstance(obj, tvm.ir.Expr) else obj
+    return key_of(obj).startswith("relax.") or key_of(ty).startswith(("relax.", "ir.Tuple", "ir.Type"))
+
+
+def _root(obj: Live, c: Converter) -> Any:
+    if key_of(obj) in ("tirx.PrimFunc", "relax.expr.Function"):
+        return c.placed(_member(obj, _symbol(obj), c), obj)
+    c.in_relax = _is_relax(obj)
+    node = with_threads(lambda: c.body(obj), c) if isinstance(obj, tvm.tirx.Stmt) else fragment(obj, c) or c(obj)
+    return node[0] if type(node) is tuple and len(node) == 1 else node
+
+
+def convert(obj: Live, watched: Sequence[Live] = ()) -> tuple[Any, list[list[object]]]:
+    """Our IR for an object, and for each of the objects in `watched` the nodes that stand for it."""
+    if not isinstance(obj, ffi.core.CObject):
+        raise TypeError(f"expected one of TVM's objects, not a {type(obj).__name__}")
+    c = Converter([handle_of(each) for each in watched])
+    with collector_paused():
+        return deeper(_root, obj, c), [c.watched[handle_of(each)] for each in watched]
+
+
+class Follower:
+    """Converts one module after another, and only those of their functions that are new.
+
+    TVM changes a function in place only if nothing else refers to it, and this does.
+    """
+
+    def __init__(self) -> None:
+        self._members: dict[tuple[int, str, int], tuple[Live, Any]] = {}
+
+    def __call__(self, module: Live) -> Any:
+        c = Converter()
+        c.earlier_members = self._members
+        with collector_paused():
+            ir = deeper(_root, module, c)
+        self._members = c.members
+        return ir
+
+
+def from_tvm(obj: Live) -> Any:
+    """A live module, function, statement, expression or type as TVMScript IR. TVM's printer is never called.
+
+    The result is a copy: it stays as it is when a pass later changes the object.
+    """
+    return convert(obj)[0]

@@ -1,0 +1,215 @@
+"""Relax's values and calls. An operator is written by its name if that builds the same call."""
+
+from __future__ import annotations
+
+import math
+import struct
+from typing import Any
+
+from ...dialects.tvmscript import Attribute, Call, Const, Expr, List, Load, Symbol, Tensor, Tuple, call
+from .annotations import dimensions, instance
+from .converter import Converter, converts
+from .installed import Live, ffi, items, key_of, resolve
+from .intrinsics import as_python, attrs_value, convert_intrinsic
+from .primitives import IntImm
+from .trials import attempt, same_call
+from .values import STRINGS, attribute, entries_of, serialised, table, tensor
+
+TUPLES = ("ir.Tuple", "relax.expr.Tuple")
+EXTERN = "relax.expr.ExternFunc"
+DESTINATION_PASSING = frozenset(
+    f"relax.{name}"
+    for name in ("call_tir", "call_tir_inplace", "call_tir_with_grad", "call_dps_packed", "dist.call_tir_local_view")
+)
+
+_TAKE_BARE_TYPES = ("R.call_pure_packed", "R.invoke_closure", "R.call_builtin_with_ctx")
+_FORMAT_POSITION = {"R.print": 0, "R.assert_op": 1}
+_STRINGS = (*STRINGS, "relax.expr.StringImm")
+_STRUCT_CODES = {
+    "bool": "?", "float16": "e", "float32": "f", "float64": "d", "int8": "b", "int16": "h", "int32": "i", "int64": "q",
+    "uint8": "B", "uint16": "H", "uint32": "I", "uint64": "Q",
+}  # fmt: skip
+
+
+def value(obj: Live, c: Converter, *, bare: bool = True) -> Any:
+    """An operand in Relax. If `bare`, an int64 is written as a plain number."""
+    if type(obj) is IntImm:
+        dtype = c.dtype(obj)
+        if dtype in ("int32", "int64"):
+            return c.placed(c.const(obj.value, None if bare and dtype == "int64" else dtype), obj)
+    elif key_of(obj) in _STRINGS:
+        return c.placed(call("R.str", Const(str(obj.value))), obj)
+    return c(obj)
+
+
+@converts("relax.expr.StringImm")
+def convert_string(obj: Live, _c: Converter) -> Expr:
+    return call("R.str", Const(str(obj.value)))
+
+
+@converts("relax.expr.DataTypeImm")
+def convert_dtype(obj: Live, _c: Converter) -> Expr:
+    return call("R.dtype", Const(str(obj.value)))
+
+
+def _scalar(node: Tensor) -> Expr:
+    code = _STRUCT_CODES.get(node.dtype)
+    if node.shape or code is None:
+        return node
+    (number,) = struct.unpack(f"<{code}", node.data)
+    if math.isfinite(number):
+        return call("R.const", Const(number), Const(node.dtype))
+    if math.isnan(number) and struct.pack(f"<{code}", math.nan) != node.data:
+        return node
+    return call(
+        "R.const", Attribute(Const(math.nan if math.isnan(number) else number, node.dtype), "value"), Const(node.dtype)
+    )
+
+
+@converts("ir.GenericConst", "relax.expr.Constant")
+def convert_constant(obj: Live, c: Converter) -> Any:
+    data = obj.value if key_of(obj) == "ir.GenericConst" else obj.data
+    if isinstance(data, ffi.dtype) and key_of(obj.ty) == "relax.AnyType":
+        return call("R.dtype", Const(str(data)))
+    if not isinstance(data, ffi.Tensor):
+        return serialised(obj)
+    node = tensor(obj, data, c)
+    return _scalar(node) if type(node) is Tensor else node
+
+
+@converts(*TUPLES)
+def convert_tuple(obj: Live, c: Converter) -> Expr:
+    if not c.in_relax:
+        return Tuple(c.each(obj.fields))
+    fields = tuple([value(field, c) for field in items(obj.fields)])
+    return Tuple(fields) if fields else call("R.tuple")
+
+
+def explicit(obj: Live, c: Converter) -> Any:
+    """An operand for a place where TVM converts nothing."""
+    if key_of(obj) in TUPLES:
+        return call("R.tuple", *[explicit(field, c) for field in items(obj.fields)])
+    return value(obj, c, bare=False)
+
+
+@converts("ir.TupleGetItem", "relax.expr.TupleGetItem")
+def convert_item(obj: Live, c: Converter) -> Expr:
+    whole = obj.tuple_value
+    if key_of(whole) in TUPLES:  # Python would take the item itself
+        return call("R.TupleGetItem", explicit(whole, c), c.const(obj.index))
+    return Load(c(whole), (c.const(obj.index),))
+
+
+@converts("relax.expr.ShapeExpr")
+def convert_shape(obj: Live, c: Converter) -> Expr:
+    return call("R.shape", List(dimensions(obj.values, c)))
+
+
+@converts(EXTERN)
+def convert_extern(obj: Live, c: Converter) -> Expr:
+    node = call("R.ExternFunc", Const(str(obj.global_symbol)))
+    attrs = entries_of(obj.attrs)
+    return Call(Attribute(node, "with_attrs"), (table(attrs, c),)) if attrs else node
+
+
+def _callee(obj: Live, c: Converter) -> Any:
+    return Const(str(obj.global_symbol)) if key_of(obj) == EXTERN else value(obj, c)
+
+
+def _keywords(obj: Live, c: Converter) -> dict[str, Expr]:
+    return {str(name): attribute(each, c) for name, each in entries_of(obj.attrs).items()}
+
+
+def _type_arguments(types: list[Live], c: Converter, *, bare: bool) -> Tuple:
+    nodes = [c(ty) for ty in types]
+    return Tuple(tuple([n if bare and type(n) is Symbol and n.name[0] == "R" else instance(n) for n in nodes]))
+
+
+def _destination_passing(obj: Live, name: str, c: Converter) -> Expr | None:
+    args, types = items(obj.args), items(obj.ty_args)
+    if len(args) not in (2, 3) or len(types) != 1:
+        return None
+    several = key_of(types[0]) == "ir.TupleType"
+    outputs = items(types[0].fields) if several else types
+    if several and len(outputs) == 1:  # a list of one would be read as its item
+        return None
+    if name == "R.call_tir" and any(key_of(each) == "relax.DTensorType" for each in outputs):
+        name = "R.dist.call_tir"
+    nodes = tuple([instance(c(each)) for each in outputs])
+    keywords: dict[str, Expr] = {"out_ty": List(nodes) if several else nodes[0]}
+    if obj.attrs is not None:
+        keywords |= {key: each for key, each in _keywords(obj, c).items() if getattr(each, "entries", None) != ()}
+    if len(args) == 3:
+        keywords["tir_vars"] = c(args[2])
+    return Call(c.interned.setdefault(name, Symbol(name)), (_callee(args[0], c), c(args[1])), keywords)
+
+
+def _as_written(obj: Live, node: Any) -> Live:
+    """What the text of an operand evaluates to."""
+    if type(node) is Const and node.dtype is None:
+        return node.value
+    if type(node) is Tuple:
+        return tuple([_as_written(*pair) for pair in zip(items(obj.fields), node.items, strict=True)])
+    return obj
+
+
+def _by_name(obj: Live, name: str, operands: list[Any], c: Converter) -> Expr | None:
+    args, types = items(obj.args), items(obj.ty_args)
+    values = [_as_written(*pair) for pair in zip(args, operands, strict=True)]
+    keywords = _keywords(obj, c)
+    given = {str(key): as_python(each) for key, each in entries_of(obj.attrs).items()}
+    if (position := _FORMAT_POSITION.get(name, len(args))) < len(args):
+        keywords["format"], given["format"] = operands.pop(position), values.pop(position)
+        if position and len(operands) > 2:
+            operands[1:], values[1:] = [List(tuple(operands[1:]))], [values[1:]]
+    if types:
+        keywords["ty_args"], given["ty_args"] = _type_arguments(types, c, bare=name in _TAKE_BARE_TYPES), tuple(types)
+    built = attempt(resolve(name), *values, **given)
+    return Call(Symbol(name), tuple(operands), keywords) if same_call(built, obj) else None
+
+
+def _truth_value(obj: Live, node: Any, c: Converter) -> Any:
+    return Const(bool(obj.value)) if type(obj) is IntImm and c.dtype(obj) == "bool" else node
+
+
+def _operator(obj: Live, c: Converter) -> Expr | None:
+    op_name = str(obj.op.name)
+    name = "R" + op_name.removeprefix("relax")
+    if op_name in DESTINATION_PASSING:
+        return _destination_passing(obj, name, c)
+    args = items(obj.args)
+    usual = [_truth_value(arg, value(arg, c) if index else _callee(arg, c), c) for index, arg in enumerate(args)]
+    return _by_name(obj, name, usual, c) or _by_name(obj, name, [explicit(arg, c) for arg in args], c)
+
+
+def _packed(obj: Live, c: Converter) -> Expr:
+    keywords: dict[str, Expr] = {}
+    if obj.attrs is not None:
+        keywords = {"attrs_type_key": Const(key_of(obj.attrs)), **_keywords(obj, c)}
+    if types := items(obj.ty_args):
+        keywords["ty_args"] = _type_arguments(types, c, bare=True)
+    args = [value(arg, c) for arg in items(obj.args)]
+    return Call(Symbol("R.call_packed"), (_callee(obj.op, c), *args), keywords)
+
+
+@converts("ir.Call")
+def convert_call(obj: Live, c: Converter) -> Expr:
+    op = obj.op
+    callee = key_of(op)
+    if callee == EXTERN:
+        return _packed(obj, c)
+    if not (op.name.startswith("relax.") if callee == "ir.Op" else c.in_relax):
+        return convert_intrinsic(obj, c)
+    if callee == "ir.Op" and (named := _operator(obj, c)):
+        return named
+    args, types = items(obj.args), items(obj.ty_args)
+    if callee != "ir.Op" and obj.attrs is None and not types:
+        return Call(c(op), tuple([value(arg, c, bare=False) for arg in args]))
+    keywords: dict[str, Expr] = {"ty_args": _type_arguments(types, c, bare=False)} if types else {}
+    operands = List(tuple([explicit(arg, c) for arg in args]))
+    if callee == "ir.Op" and obj.attrs is None:
+        return call("R.emit_with_ty", Const(str(op.name)), operands, **keywords)
+    if obj.attrs is not None:
+        with c.setting(module=None, nodes=dict(c.nodes)):  # a device cannot go by its name here
+            keywords["attrs"] = attrs_value(obj.attrs, c)
+    return call("T.Call", Const(str(op.name)) if callee == "ir.Op" else c(op), operands, **keywords)

@@ -1,0 +1,97 @@
+"""TVM's passes inside our pipelines."""
+
+from __future__ import annotations
+
+import importlib
+import re
+import threading
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any
+
+from ...dialects.tvmscript import BaseFunc, Module
+from ...engine.options import did_you_mean
+from ...passes import Pass, PassContext
+from .. import is_live
+from .installed import Live, tvm
+from .instruments import info_of
+from .loading import to_tvm
+from .program import from_tvm
+
+_NAME = re.compile(r"(?:tvm\.)?((?:[a-z]\w*\.)*transform)\.([A-Z]\w*)", re.ASCII)
+
+
+class _Handover(threading.local):
+    """The latest result in both forms. The next pass of TVM's takes it from here, quickly and with no loss."""
+
+    ir: object = None
+    live: Live = None
+
+
+_handover = _Handover()
+
+
+def _context_like(ctx: PassContext) -> AbstractContextManager[object]:
+    """TVM's current context, if it selects the passes that ours does; or else one that does, with its config."""
+    current = tvm.transform.PassContext.current()
+    wanted = (ctx.opt_level, list(ctx.required_pass), list(ctx.disabled_pass))
+    if wanted == (current.opt_level, list(current.required_pass), list(current.disabled_pass)):
+        return nullcontext()
+    context: AbstractContextManager[object] = tvm.transform.PassContext(*wanted, config=dict(current.config))
+    return context
+
+
+class _TVMPass(Pass):
+    def __init__(self, wrapped: Live) -> None:
+        super().__init__(info_of(wrapped.info))
+        self._wrapped = wrapped
+
+    def transform(self, mod: Any, ctx: PassContext) -> Any:
+        if is_live(mod):
+            with _context_like(ctx):
+                return self._wrapped(mod)
+        alone = isinstance(mod, BaseFunc)
+        if mod is _handover.ir:
+            live = _handover.live.clone()  # some passes change their input
+        else:
+            live = to_tvm(Module((mod,)) if alone else mod)
+        with _context_like(ctx):
+            live = self._wrapped(live)
+        result = from_tvm(live)
+        _handover.ir = result.functions[0] if alone and len(result.functions) == 1 else result
+        _handover.live = live
+        return _handover.ir
+
+
+def _made(name: str, args: tuple[Any, ...], keywords: dict[str, Any]) -> Live:
+    """Only a `transform` module is searched, since the name may come from a file, and what it names is called."""
+    match = _NAME.fullmatch(name)
+    if match is None:
+        raise ValueError(f"{name!r} is not the name of one of TVM's passes, such as relax.transform.LegalizeOps")
+    try:
+        module = importlib.import_module(f"tvm.{match[1]}")
+    except ImportError:
+        raise ValueError(
+            f"TVM has no module {match[1]}; try relax.transform, tirx.transform or s_tir.transform"
+        ) from None
+    factory = getattr(module, match[2], None)
+    if not callable(factory):
+        raise ValueError(f"TVM has no pass {name}{did_you_mean(match[2], dir(module))}")
+    try:
+        return factory(*args, **keywords)
+    except TypeError as error:
+        raise ValueError(f"TVM's pass {name} cannot be made with these arguments: {error}") from None
+
+
+def tvm_pass(transform: Live, /, *args: Any, **keywords: Any) -> Pass:
+    """One of TVM's passes as one of ours. Give the pass, or its dotted name and any arguments that it takes."""
+    if isinstance(transform, str):
+        name, transform = transform, _made(transform, args, keywords)
+        if not isinstance(transform, tvm.transform.Pass):
+            raise ValueError(f"{name} is not a pass")
+    elif args or keywords:
+        raise TypeError("arguments go with the name of a pass, not with a pass that is made already")
+    elif not isinstance(transform, tvm.transform.Pass):
+        raise TypeError(
+            f"expected one of TVM's passes, such as LegalizeOps(), or its name; not a {type(transform).__name__}"
+        )
+    return _TVMPass(transform)

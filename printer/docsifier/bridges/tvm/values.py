@@ -1,0 +1,142 @@
+"""Attributes and annotations, targets, constants, and the objects that no other rule knows."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+from ...dialects.tvmscript import Const, Dict, Expr, Graph, List, Tensor, Text, call, graphs
+from ...dialects.tvmscript.constants import value_of
+from ...ir.markers import Record, Unknown
+from .converter import FALLBACK, VARIABLES, Converter, converts, handle_of
+from .installed import RELEASE, Live, ffi, field_names, items, key_of, tvm
+
+STRINGS = ("ir.StringImm", "tirx.StringImm")
+
+_NUMPY_DTYPES = frozenset(
+    {"bool", "float16", "float32", "float64", *(f"{u}int{bits}" for u in ("", "u") for bits in (8, 16, 32, 64))}
+)
+
+
+def string(text: str, *, plain: bool) -> Expr:
+    return Text(str(text), plain) if "\n" in text else Const(str(text))
+
+
+def attribute(obj: Live, c: Converter) -> Any:
+    """A value in a place that takes anything, where a bare literal would be read as a plain number or string."""
+    key = key_of(obj)
+    if key == "ir.IntImm" and c.dtype(obj) == "int32":
+        return c.placed(c.const(obj.value, "int32"), obj)
+    if key in STRINGS and "\n" not in obj.value:
+        return call("I.StringImm" if RELEASE == "0.27" else "tvm.tirx.StringImm", Const(str(obj.value)))
+    return c(obj)
+
+
+def table(entries: dict[Any, Live], c: Converter) -> Dict:
+    keys = sorted(entries) if all(isinstance(key, str) for key in entries) else list(entries)
+    return Dict(
+        tuple(
+            [
+                (c.const(str(key)) if isinstance(key, str) else attribute(key, c), attribute(entries[key], c))
+                for key in keys
+            ]
+        )
+    )
+
+
+def entries_of(obj: Live) -> dict[Any, Live]:
+    """The contents of a Map, or the fields of some attributes."""
+    if obj is None:
+        return {}
+    if key_of(obj) == "ir.DictAttrs":
+        obj = obj._dict()
+    if key_of(obj) in ("ffi.Map", "ffi.Dict"):
+        return dict(obj.items()) if len(obj) else {}
+    return {name: getattr(obj, name) for name in field_names(type(obj))}  # type: ignore[arg-type]
+
+
+@converts("ffi.Array", "ffi.List")
+def convert_list(obj: Live, c: Converter) -> Expr:
+    return List(tuple([attribute(item, c) for item in obj]))
+
+
+@converts("ffi.Map", "ffi.Dict", "ir.DictAttrs")
+def convert_map(obj: Live, c: Converter) -> Expr:
+    return table(entries_of(obj), c)
+
+
+@converts("ffi.Shape")
+def convert_shape(obj: Live, c: Converter) -> Expr:
+    return call("tvm.runtime.ShapeTuple", List(tuple([c.const(size) for size in obj])))
+
+
+def target_config(target: Live, c: Converter) -> Any:
+    return c.made(target.export())
+
+
+@converts("target.Target")
+def convert_target(obj: Live, c: Converter) -> Expr:
+    return call("T.target", target_config(obj, c))
+
+
+def tensor(constant: Live, data: Live, c: Converter) -> Any:
+    """A Relax constant as a value if its type says no more than its data does, and otherwise as TVM's JSON."""
+    ty, dtype, shape = constant.ty, str(data.dtype), tuple(data.shape)
+    if dtype in _NUMPY_DTYPES and key_of(ty) == "relax.TensorType" and ty.vdevice is None and ty.shape is not None:
+        sizes = tuple([getattr(size, "value", None) for size in items(ty.shape.values)])
+        if sizes == shape and ty.dtype is not None and c.dtype_named(ty.dtype) == dtype:
+            return Tensor(dtype, shape, data.numpy().tobytes())
+    return serialised(constant)
+
+
+def serialised(obj: Live) -> Expr | None:
+    """A metadata entry, unless TVM cannot write one or it would cut variables off from their other uses."""
+    try:
+        written = json.loads(tvm.ir.save_json(obj))
+        nodes = graphs.extract(written["nodes"], written["root_index"], RELEASE)
+    except Exception:
+        return None
+    if any(node["type"] in VARIABLES for node in nodes):
+        return None
+    tree = graphs.unfold(nodes, RELEASE)
+    return (tree and value_of(tree, RELEASE)) or Graph(key_of(obj), RELEASE, json.dumps(nodes))
+
+
+def _plain(value: Live, c: Converter) -> Any:
+    if isinstance(value, str):  # a dtype is one too
+        return string(str(value), plain=True)
+    if isinstance(value, bytes):
+        return Const(bytes(value))
+    if value is None or isinstance(value, bool | int | float):
+        return Const(value)
+    if isinstance(value, ffi.Device):
+        return call("tvm.device", Const(value.dlpack_device_type()), Const(value.index))
+    c.temporaries.append(value)
+    return _unknown(id(value), type(value).__name__, c)
+
+
+def _unknown(identity: int, name: str, c: Converter) -> object:
+    return c.opaque.setdefault(identity, Unknown(name, len(c.opaque), "an object that cannot be written down"))
+
+
+def _field(value: Live, c: Converter) -> object:
+    if key_of(value) == "ffi.Array":
+        return [_field(item, c) for item in items(value)]
+    if isinstance(value, str):
+        return str(value)
+    return value if value is None or isinstance(value, bool | int | float) else c(value)
+
+
+@converts(FALLBACK)
+def convert_anything(obj: Live, c: Converter) -> Any:
+    """A metadata entry if TVM could load one, or else a record of the object's fields."""
+    if not isinstance(obj, ffi.core.CObject):
+        return _plain(obj, c)
+    names = [name for name in field_names(type(obj)) if name != "span"]  # type: ignore[arg-type]
+    # Code is left out of metadata, where it could not be read, and where TVM's writer would recurse through it.
+    if not (names and isinstance(obj, tvm.ir.Expr | tvm.tirx.Stmt | tvm.IRModule)) and (entry := serialised(obj)):
+        return entry
+    if not names:
+        return _unknown(handle_of(obj), key_of(obj), c)
+    fields = {name: getattr(obj, name, None) for name in names}
+    return Record(key_of(obj), {name: _field(value, c) for name, value in fields.items()})
