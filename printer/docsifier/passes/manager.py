@@ -235,7 +235,7 @@ class _Run:
         if unit.version.same_as(earlier):
             return False
         self._changed.setdefault(pass_.info.name, {})[unit.name] = None
-        if new is not old:
+        if functions_of(new).keys() != {unit.name}:
             names = list(functions_of(self.status.module))
             unit.name = names[unit.position] if unit.position < len(names) else unit.name  # it may have been renamed
         return True

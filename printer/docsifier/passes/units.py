@@ -20,7 +20,10 @@ def functions_of(ir: object) -> dict[str, Any]:
     A function is a node that defines parameters or has a `Scoped` body. A module is a list or dict of named nodes
     with a function among them, or a node with such fields. A name that repeats becomes `name#2`.
     """
-    tables = _tables(ir)
+    return _functions(ir, _tables(ir))
+
+
+def _functions(ir: object, tables: list[tuple[str, Any, _Entries]]) -> dict[str, Any]:
     if not tables:
         return {_name_of(ir) or _UNNAMED: ir} if _is_lone_function(ir) else {}
     return dict(_distinct([entry for _, _, entries in tables for entry in entries]))
@@ -28,12 +31,12 @@ def functions_of(ir: object) -> dict[str, Any]:
 
 def with_functions(ir: Any, changes: Mapping[str, object]) -> Any:
     """`ir` with some of `functions_of(ir)` replaced, or removed where the value is None. The rest keep identity."""
-    functions = functions_of(ir)
+    tables = _tables(ir)
+    functions = _functions(ir, tables)
     for name in changes.keys() - functions.keys():
         raise KeyError(f"no function '{name}'")
     if all(functions[name] is new for name, new in changes.items()):
         return ir
-    tables = _tables(ir)
     if not tables:
         return next(iter(changes.values()))
     results = iter([changes.get(name, old) for name, old in functions.items()])
