@@ -24,7 +24,7 @@ from ..passes.sequential import Schedule
 from ..syntax.highlight import display
 from ..tools.files import InputError, write_atomically
 from .inputs import DIFFERS, OK, Reading, reads_programs
-from .pass_specs import load_stock_passes, parse_config, resolve_passes, saved_specs, split_specs
+from .pass_specs import load_stock_passes, parse_config, read_input, resolve_passes, saved_specs, split_specs
 
 _PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
 
@@ -128,7 +128,7 @@ def command(
     watching = _Watching(**options)
     named = split_specs(specs)
     chosen = resolve_passes(named)  # before a long parse
-    mod, saved = _read(reading, file)
+    mod, saved = read_input(reading, file)
     if saved is not None and not named:
         named = saved_specs(saved, file)
         chosen = resolve_passes(named)
@@ -167,20 +167,6 @@ def command(
             click.echo(instruments[0].render(), err=True)
     _write(script(result, reading.dialects, show_spans=watching.show_spans), output)
     return OK
-
-
-def _read(reading: Reading, file: str) -> tuple[Any, passes.Reproducer | None]:
-    snippet = reading.program(file)
-    try:
-        saved = passes.read_reproducer(snippet.text)
-    except passes.ReproducerError as error:
-        raise InputError(f"{snippet.filename}: {error}") from None
-    if saved is None:
-        return snippet.ir, None
-    if saved.dialects and reading.dialects is None:
-        raise click.UsageError(f"this reproducer needs its dialect. If you trust it, run:\n  {saved.command(file)}")
-    header_lines = snippet.line - 1 + snippet.text.count("\n") - saved.text.count("\n")
-    return reading.parse("\n" * header_lines + saved.text, snippet.filename), saved
 
 
 def _names(given: tuple[str, ...], names: dict[str, str], chosen: list[passes.Pass], option: str) -> Iterator[str]:

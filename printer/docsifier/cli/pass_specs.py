@@ -1,4 +1,4 @@
-"""Passes and their config, as a command line names them."""
+"""Passes and their config, as a command line or a reproducer names them."""
 
 from __future__ import annotations
 
@@ -8,10 +8,11 @@ from typing import Any
 
 import click
 
-from ..passes import ConfigError, Pass, PassError, Reproducer, get_pass
+from ..passes import ConfigError, Pass, PassError, Reproducer, ReproducerError, get_pass, read_reproducer
 from ..passes.config import from_text
 from ..passes.registry import as_pass
-from .inputs import load_object
+from ..tools.files import InputError
+from .inputs import Reading, load_object
 
 _TVM = "tvm:"
 
@@ -56,6 +57,21 @@ def _resolve(spec: str) -> Pass:
     except Exception as error:  # the user's own code, or TVM's
         problem = f"cannot use '{spec}': {error}"
     raise click.BadParameter(problem, param_hint="--passes")
+
+
+def read_input(reading: Reading, file: str) -> tuple[Any, Reproducer | None]:
+    """The one program of `file` and, if the file is a reproducer, its settings."""
+    snippet = reading.program(file)
+    try:
+        saved = read_reproducer(snippet.text)
+    except ReproducerError as error:
+        raise InputError(f"{snippet.filename}: {error}") from None
+    if saved is None:
+        return snippet.ir, None
+    if saved.dialects and reading.dialects is None:
+        raise click.UsageError(f"this reproducer needs its dialect. If you trust it, run:\n  {saved.command(file)}")
+    header_lines = snippet.line - 1 + snippet.text.count("\n") - saved.text.count("\n")
+    return reading.parse("\n" * header_lines + saved.text, snippet.filename), saved
 
 
 def saved_specs(reproducer: Reproducer, path: str) -> list[str]:
