@@ -7,17 +7,16 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .api import assert_roundtrip, parse, script, show
-    from .engine import Dialect, Frame, IRDocsifier, Options, Reader, UnlessUsed
+    from .api import assert_roundtrip, equal, fingerprint, parse, script, show, verify
+    from .engine import Dialect, Frame, IRDocsifier, Options, Reader, UnlessUsed, is_legal_name
     from .engine.printing import MalformedError
-    from .ir.equality import equal, fingerprint
     from .ir.markers import Digest, FreeName, Record, Stored, Unknown
     from .ir.nodes import replace, span_of
     from .ir.path import Path
     from .ir.roles import Def, Export, Global, Hint, Ignored, Pattern, Scoped, Unordered
-    from .ir.span import Span
+    from .ir.span import SequentialSpan, Span
     from .ir.traverse import rewrite, walk
-    from .ir.verify import Diagnostic, verify
+    from .ir.verify import Diagnostic
     from .syntax import doc
     from .syntax.errors import Limits, ParseError
     from .tools.diff import Diff, diff
@@ -29,22 +28,22 @@ __version__ = "0.1.0"
 __all__ = [
     "Def", "Diagnostic", "Dialect", "Diff", "Digest", "Export", "Frame", "FreeName", "Global", "Hint", "IRDocsifier",
     "Ignored", "Limits", "MalformedError", "Options", "ParseError", "Path", "Pattern", "Reader", "Record", "Scoped",
-    "Snippet", "Span", "Stored", "Unknown", "UnlessUsed", "Unordered", "assert_roundtrip", "diff", "doc", "equal",
-    "extract", "fingerprint", "parse", "reduce", "replace", "rewrite", "script", "show", "span_of", "verify", "walk",
+    "SequentialSpan", "Snippet", "Span", "Stored", "Unknown", "UnlessUsed", "Unordered", "assert_roundtrip", "diff", "doc", "equal",
+    "extract", "fingerprint", "is_legal_name", "parse", "reduce", "replace", "rewrite", "script", "show", "span_of",
+    "verify", "walk",
 ]  # fmt: skip
 
 _HOMES = {
-    "api": "assert_roundtrip parse script show",
-    "engine": "Dialect Frame IRDocsifier Options Reader UnlessUsed doc",
+    "api": "assert_roundtrip equal fingerprint parse script show verify",
+    "engine": "Dialect Frame IRDocsifier Options Reader UnlessUsed doc is_legal_name",
     "engine.printing": "MalformedError",
-    "ir.equality": "equal fingerprint",
     "ir.markers": "Digest FreeName Record Stored Unknown",
     "ir.nodes": "replace span_of",
     "ir.path": "Path",
     "ir.roles": "Def Export Global Hint Ignored Pattern Scoped Unordered",
-    "ir.span": "Span",
+    "ir.span": "SequentialSpan Span",
     "ir.traverse": "rewrite walk",
-    "ir.verify": "Diagnostic verify",
+    "ir.verify": "Diagnostic",
     "syntax.errors": "Limits ParseError",
     "tools.diff": "Diff diff",
     "tools.extract": "Snippet extract",

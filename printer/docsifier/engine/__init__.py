@@ -7,10 +7,11 @@ from ..syntax.errors import ParseError
 from .dialect import Dialect
 from .docsifier import IRDocsifier
 from .frames import Frame
+from .names import is_legal as is_legal_name
 from .options import Options
 from .reader import Reader, UnlessUsed
 
 __all__ = [
     "Def", "Dialect", "Export", "Frame", "Global", "Hint", "IRDocsifier", "Ignored", "Options", "ParseError",
-    "Pattern", "Reader", "Scoped", "Span", "UnlessUsed", "Unordered", "doc",
+    "Pattern", "Reader", "Scoped", "Span", "UnlessUsed", "Unordered", "doc", "is_legal_name",
 ]  # fmt: skip

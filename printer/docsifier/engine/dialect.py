@@ -16,6 +16,7 @@ from .names import is_legal
 if TYPE_CHECKING:
     from .docsifier import IRDocsifier
     from .frames import Frame
+    from .options import Options
     from .reader import Reader
 
 T = TypeVar("T")
@@ -57,6 +58,9 @@ class Dialect:
         self.declare_rules: dict[type, DeclareRule] = {}
         self.table_readers: dict[str, Callable[[doc.Call, Reader], Mapping[str, Sequence[object]]]] = {}
         self.reductions: dict[type, list[Callable[..., Iterable[object]]]] = {}
+        self.menders: dict[type, list[Callable[..., object]]] = {}
+        self.stand_ins: dict[type, list[Callable[..., Iterable[object]]]] = {}
+        self.converters: list[Callable[[Any, Options], Any]] = []
         self.print_hooks: list[Callable[[IRDocsifier], None]] = []
         self.read_hooks: list[Callable[[Sequence[doc.Stmt], Reader], None]] = []
 
@@ -192,9 +196,24 @@ class Dialect:
         """Register `lint(node)`, which yields `(culprit, message)` pairs for `verify`. Printing ignores them."""
         return self._adding_to(self._schema(cls).lints)
 
-    def reduces(self, cls: type) -> Callable[[F], F]:
-        """Register `pattern(node)`, which yields simpler replacements for `reduce` to try."""
-        return self._adding_to(self.reductions.setdefault(cls, []))
+    def reduces(self, *classes: type) -> Callable[[F], F]:
+        """Register `pattern(node)`, which yields simpler nodes, or lists of them to splice in, for `reduce` to try."""
+        return self._adding_to(*(self.reductions.setdefault(cls, []) for cls in classes))
+
+    def mends(self, *classes: type) -> Callable[[F], F]:
+        """Register `mend(old, new)`, called when `reduce` has rebuilt a node around an edit.
+
+        It returns `new`, a repaired node, or None to drop the candidate untested.
+        """
+        return self._adding_to(*(self.menders.setdefault(cls, []) for cls in classes))
+
+    def stands_in(self, *classes: type) -> Callable[[F], F]:
+        """Register `stand_in(node, variable)`, which yields values for a variable whose definer `reduce` removed."""
+        return self._adding_to(*(self.stand_ins.setdefault(cls, []) for cls in classes))
+
+    def converts(self, hook: F) -> F:
+        """Register `convert(ir, options)`, which gives the IR to print when the option `spelling` is set."""
+        return self._adding_to(self.converters)(hook)
 
     def before_printing(self, hook: F) -> F:
         """Register `hook(d)`, called once for each text. It can add a header through `d.root.on_exit`."""
@@ -211,9 +230,10 @@ class Dialect:
         return found
 
     @staticmethod
-    def _adding_to(functions: list[Any]) -> Callable[[F], F]:
+    def _adding_to(*lists: list[Any]) -> Callable[[F], F]:
         def add(function: F) -> F:
-            functions.append(function)
+            for functions in lists:
+                functions.append(function)
             return function
 
         return add

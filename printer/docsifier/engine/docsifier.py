@@ -124,7 +124,7 @@ class IRDocsifier(Scopes):
         if self.plan.careful and (id(node) in self.faults or id(node) in self._broken or self._survey.blown_up):
             return False
         span = getattr(node, "span", None)
-        return type(span) is not Span or span.remarks is None
+        return not isinstance(span, Span) or span.remarks is None
 
     def is_generic(self, printed: doc.Expr) -> bool:
         """Whether an expression came out in generic form. As a statement of its own, it would read as that node."""
@@ -176,7 +176,7 @@ class IRDocsifier(Scopes):
         if isinstance(result, doc.Expr):
             result = [doc.ExprStmt(generic_print.as_statement(self, node, result))]
         span = span_of(node) if self.plan.careful else getattr(node, "span", None)
-        if type(span) is Span and (span.remarks or self.options.show_spans):
+        if isinstance(span, Span) and (span.remarks or self.options.show_spans):
             result = comments.restore(result, span, self.options.show_spans)
         if len(self.notes) > notes:
             result = comments.mark_faults(result, self.notes[notes:])

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import keyword
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 
 _KEYWORDS = frozenset({*keyword.kwlist, "__debug__"})
 ALWAYS_RESERVED = frozenset({"metadata", "float", "complex"})
@@ -36,7 +37,7 @@ class Names:
         self._next_suffix: dict[str, int] = {}
         self._suffixed: dict[str, tuple[str, int]] = {}
 
-    def take(self, hint: str, unused_since: int | None = None) -> str:
+    def take(self, hint: str, unused_since: int | None = None, undo: list[Callable[[], object]] | None = None) -> str:
         """A free name. With `unused_since`, one that has also been out of use from that time on."""
         name = stem = hint if hint.isascii() and hint.isidentifier() and hint not in _KEYWORDS else legalise(hint)
         if name in self.taken or (unused_since is not None and self.last_used.get(name, -1) >= unused_since):
@@ -46,6 +47,8 @@ class Names:
                 suffix += 1
             self._next_suffix[stem] = suffix + 1
             self._suffixed[name] = (stem, suffix)
+        if undo is not None:
+            undo.append(partial(self.last_used.__setitem__, name, self.last_used.get(name, -1)))
         self.taken.add(name)
         self.last_used[name] = self.clock
         self.clock += 1

@@ -22,6 +22,8 @@ class Plan:
     pinned: set[int] = field(default_factory=set)
     """Variables to declare at the top."""
     reserved: set[str] = field(default_factory=set)
+    hints: dict[int, str] = field(default_factory=dict)
+    """Name hints to use in place of the variables' own."""
     shared: set[int] = field(default_factory=set)
     failed: dict[tuple[int, PrintRule], str | None] = field(default_factory=dict)
     """Rules not to try again on a node, with the fault to report; None if the rule merely declined."""

@@ -49,6 +49,11 @@ def _print(ir: object, dialect: Dialects | None, options: Options, default: Call
         if fault.kind in MALFORMED:
             raise MalformedError(describe(fault))
     tables = Tables([*listed(dialect), *dialects_in(found)] or ([default()] if default else []))
+    if options.spelling is not None and not any(fault.kind in MALFORMED for fault in found.faults):
+        for convert in [convert for each in tables.dialects for convert in each.converters]:
+            converted = convert(ir, options)
+            if converted is not ir:
+                ir, found = converted, survey(converted)
     pointing = wants_pointing(options)
     plan = Plan(careful=pointing or bool(found.faults) or found.blown_up or found.depth > _DEEPEST_QUICK)
     while True:

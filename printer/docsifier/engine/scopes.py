@@ -77,6 +77,11 @@ class Scopes(ABC):
             return self.define(variable)
         return self._declare(variable, next(frame for frame in reversed(self.frames) if frame.owner is not None))
 
+    def rename(self, variable: object, hint: str) -> None:
+        """Print everything again with another hint for a variable, whose name has turned out to clash."""
+        self.again = self.again or self.plan.hints.get(id(variable)) != hint
+        self.plan.hints[id(variable)] = hint
+
     def is_defined(self, obj: object) -> bool:
         """Whether `obj` is visible here."""
         return id(obj) in self._docs or id(obj) in self._factories
@@ -128,10 +133,10 @@ class Scopes(ABC):
             self._declared.pop(id(obj), None)
 
     def _bind(self, obj: object, frame: Frame, hint: str | None, unused_since: int | None = None) -> doc.Id:
-        hint = name_hint(obj) if hint is None else hint
+        hint = self.plan.hints.get(id(obj)) or (name_hint(obj) if hint is None else hint)
         if self.options.show_object_address:
             hint = f"{hint}_{id(obj):#x}"
-        name = self._docs[id(obj)] = doc.Id(self.names.take(hint, unused_since))
+        name = self._docs[id(obj)] = doc.Id(self.names.take(hint, unused_since, self._journal))
         self._end_with(obj, frame)
         if self._journal is not None:
             self._last_names[id(obj)] = name.name

@@ -131,7 +131,7 @@ class Survey:
                 self._open.remove(id(value))
         elif kind in (SEQUENCE, MAPPING, SET) and len(value) + bool(expect.fixed) and self._enter(value, link, depth):
             start = self._clock
-            if depth % STRIDE:
+            if (depth + 1) % STRIDE:
                 self._items(value, expect, field, link, depth + 1, define)
             else:
                 deeper(self._items, value, expect, field, link, depth + 1, define)

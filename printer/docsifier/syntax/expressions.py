@@ -152,7 +152,7 @@ _LOOSE: dict[type, int] = {doc.Compare: COMPARISON, doc.Conditional: CONDITIONAL
 
 _FORMS: dict[type, Callable[[ExpressionWriter, Any, int], str]] = {
     doc.Literal: _literal,
-    doc.Id: lambda w, e, depth: e.name,
+    doc.Id: lambda w, e, depth: str.__str__(e.name),  # refuses a name that is no string
     doc.Attr: _attr,
     doc.Index: lambda w, e, depth: f"{w.operand(e.value, ATOM, depth)}[{w.join(e.indices, depth) or '()'}]",
     doc.Slice: _slice,

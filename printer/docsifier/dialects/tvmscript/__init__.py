@@ -1,26 +1,13 @@
 """TVMScript: modules, TensorIR and Relax. docs/tvmscript.md lists the nodes and what each one prints as."""
 
-from . import metadata, program  # noqa: F401  (they register rules)
+from . import metadata, program, reductions  # noqa: F401  (they register rules)
 from .assignments import Assign, Binding, Let
 from .atoms import Const, GlobalRef, ModuleRef, Symbol
 from .base import Expr, Stmt, Var, dialect
-from .calls import Call, call
+from .calls import Call, Starred, call
 from .constants import Graph, TableEntry, Tensor, Text
 from .declarations import Unused
-from .expressions import (
-    Attribute,
-    BinaryOp,
-    Cast,
-    Conditional,
-    Dict,
-    Lambda,
-    LetExpr,
-    List,
-    Set,
-    Starred,
-    Tuple,
-    UnaryOp,
-)
+from .expressions import Attribute, BinaryOp, Cast, Conditional, Dict, Lambda, LetExpr, List, Set, Tuple, UnaryOp
 from .functions import BaseFunc, LocalFunction, Member, OtherFunc
 from .module import GlobalValue, Module
 from .relax.blocks import Branch, Dataflow

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ...engine import Def, IRDocsifier, Reader, doc
 from .atoms import ModuleRef, Symbol, symbol_name
-from .base import MODULE, RELAX, Expr, Printing, Reading, Stmt, Var, dialect
+from .base import MODULE, RELAX, TIR, Expr, Printing, Reading, Stmt, Var, dialect
 from .declarations import read_declaration, several_declarations, type_declared_by
 from .expressions import Attribute
 from .relax.types import is_relax_type
@@ -49,7 +49,7 @@ def _has_own_statement(value: Expr) -> bool:
 
 
 def _annotation_means_let(classic: bool, token: str) -> bool:
-    return classic and token != RELAX
+    return classic and token == TIR
 
 
 def _is_let_annotation(annotation: object) -> bool:

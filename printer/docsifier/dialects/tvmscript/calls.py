@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import field
-from typing import TypeAlias, TypeVar
+from typing import TypeAlias, TypeGuard, TypeVar
 
 from ...engine import IRDocsifier, Reader, doc
 from ...engine.names import is_legal
@@ -29,6 +29,30 @@ class Call(Expr):
         return self.callee.name if type(self.callee) is Symbol else None
 
 
+@dialect.node
+class Starred(Expr):
+    """`*items` or `**options`, among arguments, subscripts or the items of a tuple."""
+
+    value: Expr
+    op: str = "*"
+
+
+def print_items(items: Sequence[Expr], d: IRDocsifier) -> list[doc.Expr]:
+    """`d.each(items)`, in a place where Python can unpack."""
+    if Starred not in map(type, items):
+        return d.each(items)
+    return [doc.Starred(d(each.value), each.op) if _unpacks(each, d) else d(each) for each in items]
+
+
+def _unpacks(item: Expr, d: IRDocsifier) -> TypeGuard[Starred]:
+    return type(item) is Starred and d.is_plain(item) and item.op in ("*", "**")
+
+
+@dialect.reads(doc.Starred)
+def read_starred(expr: doc.Starred, r: Reader) -> Starred:
+    return Starred(r(expr.value), expr.op)
+
+
 Form: TypeAlias = Callable[[Call], Expr | None]
 F = TypeVar("F", bound=Form)
 
@@ -49,7 +73,7 @@ def refined(node: Call) -> Expr | None:
     """The node that the text of this call reads as, unless that is the call itself."""
     name = node.op
     if name in _FORMS:
-        return _FORMS[name](node)
+        return None if Starred in map(type, node.args) else _FORMS[name](node)
     if name is not None and len(node.args) == 1 and not node.keywords and (dtype := dtype_of(name)):
         number = number_in(node.args[0])
         return None if number is None else Const(number, dtype)
@@ -86,7 +110,7 @@ def print_applied(name: str, args: Iterable[doc.Expr], keywords: Keywords, d: IR
 def print_call(node: Call, d: IRDocsifier) -> doc.Expr | None:
     if refined(node) is not None:
         return None
-    callee, args, keywords = d(node.callee), d.each(node.args), print_keywords(node.keywords, d)
+    callee, args, keywords = d(node.callee), print_items(node.args, d), print_keywords(node.keywords, d)
     return None if keywords is None else doc.Call(callee, args, keywords)
 
 

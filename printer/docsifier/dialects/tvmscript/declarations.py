@@ -8,9 +8,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ...engine import Frame, Hint, IRDocsifier, Reader, UnlessUsed, doc
+from ...engine.names import Names
 from ...ir.equality import identical
 from .atoms import Symbol, dtype_of, symbol_name
-from .base import Expr, Header, Reading, Var, dialect
+from .base import RELAX, Expr, Header, Printing, Reading, Var, dialect
 from .calls import Call
 from .relax.types import is_relax_type
 from .signatures import declared_by_signature
@@ -50,8 +51,17 @@ def _declaration(name: doc.Expr, annotation: Expr, d: IRDocsifier) -> doc.Stmt |
 def declare(var: Var, name: doc.Id, frame: Frame, d: IRDocsifier) -> list[doc.Stmt] | None:
     if declared_by_signature(var, name, frame, d):
         return []
+    if d.token == RELAX:
+        d.root.on_exit(lambda: _avoid_type_vars(var, name.name, d))
     stmt = None if var.type is None or not isinstance(var.type, Expr) else _declaration(name, var.type, d)
     return None if stmt is None else [stmt]
+
+
+def _avoid_type_vars(var: Var, name: str, d: IRDocsifier) -> None:
+    """TVM refuses a declaration in Relax that hides a TypeVar, even one that only another function uses."""
+    taken = d.state(Printing).type_vars
+    if name in taken:
+        d.rename(var, Names(taken).take(name))
 
 
 @dialect.prints(Unused)

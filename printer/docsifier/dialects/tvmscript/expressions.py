@@ -9,7 +9,7 @@ from ...engine.names import is_legal
 from ...syntax.precedence import BINARY, UNARY
 from .atoms import Const, GlobalRef, ModuleRef, Symbol, read_symbol
 from .base import Expr, Printing, Reading, Var, dialect
-from .calls import Call, form
+from .calls import Call, form, print_items
 from .spellings import CLASSIC_KEY, KEY
 from .variables import define_bare, read_bare
 
@@ -131,7 +131,7 @@ class List(Expr):
 
 @dialect.prints(Tuple, List)
 def print_sequence(node: Tuple | List, d: IRDocsifier) -> doc.Expr:
-    return (doc.Tuple if isinstance(node, Tuple) else doc.List)(d.each(node.items))
+    return (doc.Tuple if isinstance(node, Tuple) else doc.List)(print_items(node.items, d))
 
 
 @dialect.reads(doc.Tuple)
@@ -189,24 +189,6 @@ def read_dict(expr: doc.Dict, r: Reader) -> Dict:
     if r.state(Reading).spelling.classic:
         entries = [(_rekeyed(key, CLASSIC_KEY, KEY), value) for key, value in entries]
     return Dict(tuple(entries))
-
-
-@dialect.node
-class Starred(Expr):
-    """`*indices` or `**options`, among arguments or subscripts."""
-
-    value: Expr
-    op: str = "*"
-
-
-@dialect.prints(Starred)
-def print_starred(node: Starred, d: IRDocsifier) -> doc.Expr | None:
-    return doc.Starred(d(node.value), node.op) if node.op in ("*", "**") else None
-
-
-@dialect.reads(doc.Starred)
-def read_starred(expr: doc.Starred, r: Reader) -> Starred:
-    return Starred(r(expr.value), expr.op)
 
 
 @dialect.node

@@ -171,7 +171,8 @@ def read_function(
     state.in_function = True
     with r.frame(token=token) as frame:
         with reading_signature(stmt, frame, declared_in, r):
-            params = tuple([_read_param(param, r) for param in stmt.params])
+            assigned = {each.target.text for each in stmt.body if type(each) is doc.Assign}
+            params = tuple([_read_param(param, assigned, r) for param in stmt.params])
             ret = r.optional(stmt.returns)
         statements = body()
     state.in_function = local
@@ -179,10 +180,13 @@ def read_function(
     return function if var is None else LocalFunction(var, r.place(function, stmt))
 
 
-def _read_param(param: doc.Param, r: Reader) -> Var:
+def _read_param(param: doc.Param, assigned: set[str | None], r: Reader) -> Var:
     if param.default is not None:
         raise r.error(param.default, "a parameter cannot have a default in TVMScript")
-    return read_typed(param.name, r.optional(param.annotation), r)
+    annotation = r.optional(param.annotation)
+    if param.name.text in assigned:
+        r.lookup(r.name_of(param.name))  # the body may declare it, as it does one that is defined twice
+    return read_typed(param.name, annotation, r)
 
 
 def _print_other(node: OtherFunc, name: doc.Expr, d: IRDocsifier) -> doc.Function | None:

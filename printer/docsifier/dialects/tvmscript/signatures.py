@@ -18,7 +18,7 @@ from ...syntax.parse import parse_expression
 from ...syntax.render import render_expression
 from .atoms import Const, Symbol, dtype_of
 from .base import RELAX, Expr, Printing, Reading, Var, dialect
-from .calls import read_call
+from .calls import print_items, read_call
 
 SHAPED = ("T.Buffer", "R.Tensor", "R.Shape", "R.DTensor")
 """The types whose first argument is a shape."""
@@ -56,7 +56,7 @@ def declared_by_signature(var: Var, name: doc.Id, frame: Frame, d: IRDocsifier) 
         signature.type_vars.append(name)
         return True
     signature.quoted.add(id(var))
-    return is_param
+    return False
 
 
 def is_int64(var: Var) -> bool:
@@ -67,7 +67,7 @@ def print_dims(dims: Sequence[Expr], d: IRDocsifier) -> list[doc.Expr] | None:
     """None if a dimension is a string that would read back as an expression."""
     signature = d.state(Signature)
     if signature.frame is None:
-        return d.each(dims)
+        return print_items(dims, d)
     printed = []
     for dim in dims:
         known = len(signature.quoted)
@@ -109,11 +109,12 @@ def reading_signature(
         if name in resolving or (name in r.tables.reserved and name not in type_vars):
             return None
         resolving.add(name)
-        if (annotation := annotations.get(name)) and (state.unquoting or dtype_of(r.symbol(annotation) or "")):
-            return r.declare(name, Var(name, r(annotation)), frame)
-        if name in type_vars:
+        if name in type_vars and name not in annotations:
             return r.declare(name, Var(name, Symbol("T.int64")), frame)
         var = declared_in(stmt.body, name, r)
+        annotation = annotations.get(name)
+        if annotation and (state.unquoting or dtype_of(r.symbol(annotation) or "")):
+            return r.declare(name, var or Var(name, r(annotation)), frame)
         if var is None and state.unquoting:
             var = Var(name, Symbol("T.int64" if r.token == RELAX else "T.int32"))
         if (

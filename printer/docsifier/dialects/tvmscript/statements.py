@@ -9,7 +9,38 @@ from .calls import Call
 from .tir.scopes import CONCISE, print_body
 
 _HAVE_STATEMENTS = {"T.evaluate", "T.reads", "T.writes", *CONCISE}  # on their own, these read as something else
-_NOT_CALLS_IN_TVM = {"T.min", "T.max", "T.handle"}
+_NOT_CALLS_IN_TVM = {
+    f"T.{name}"
+    for name in [
+        "min",
+        "max",
+        "handle",
+        "Add",
+        "Sub",
+        "Mul",
+        "Div",
+        "Mod",
+        "FloorDiv",
+        "FloorMod",
+        "Min",
+        "Max",
+        "EQ",
+        "NE",
+        "LT",
+        "LE",
+        "GT",
+        "GE",
+        "And",
+        "Or",
+        "Not",
+        "Select",
+        "Ramp",
+        "Broadcast",
+        "Shuffle",
+        "Cast",
+        "Let",
+    ]
+}
 
 
 @dialect.node
@@ -30,9 +61,7 @@ def _stands_alone(value: Expr) -> bool:
     if not isinstance(value, Call):
         return False
     name = value.op or ""
-    if name in _HAVE_STATEMENTS or name in _NOT_CALLS_IN_TVM:
-        return False
-    return not name.startswith("T.") or (dtype_of(name) is None and not name.removeprefix("T.").istitle())
+    return name not in _HAVE_STATEMENTS and name not in _NOT_CALLS_IN_TVM and dtype_of(name) is None
 
 
 @dialect.prints(Evaluate)

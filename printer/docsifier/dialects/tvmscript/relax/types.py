@@ -7,8 +7,8 @@ from dataclasses import field
 from ....engine import IRDocsifier, Pattern, doc
 from ..atoms import Const, Symbol
 from ..base import Expr, dialect
-from ..calls import Call, Keywords, form, op_of, print_applied
-from ..expressions import List, Starred, Tuple
+from ..calls import Call, Keywords, Starred, form, op_of, print_applied
+from ..expressions import List, Tuple
 from ..signatures import print_dims
 
 
@@ -48,7 +48,7 @@ def print_tensor_type(node: TensorType, d: IRDocsifier) -> doc.Expr | None:
 def read_tensor_type(node: Call) -> TensorType | None:
     names = ("dtype",) if node.args and _is_dtype(node.args[0]) else ("shape", "dtype")
     given = dict(zip(names, node.args, strict=False))
-    if len(node.args) > len(names) or given.keys() & node.keywords.keys() or Starred in map(type, node.args):
+    if len(node.args) > len(names) or given.keys() & node.keywords.keys():
         return None
     given |= node.keywords
     shape, dtype = given.pop("shape", None), given.pop("dtype", None)

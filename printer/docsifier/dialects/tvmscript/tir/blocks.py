@@ -8,8 +8,8 @@ from ....engine import Def, IRDocsifier, Reader, Scoped, doc
 from ....ir.equality import identical
 from ..atoms import Const, spelled
 from ..base import Body, Expr, Header, Reading, Stmt, Var, dialect
-from ..calls import Call, Keywords, print_applied
-from ..expressions import List, Starred, Tuple
+from ..calls import Call, Keywords, Starred, print_applied, print_items
+from ..expressions import List, Tuple
 from ..variables import define_bare, read_bare
 from .loops import Enclosing, is_zero
 from .scopes import block_name, has_own_node, print_body, print_statements
@@ -153,7 +153,7 @@ def print_access(node: Access, d: IRDocsifier) -> doc.Stmt | None:
     listed = len(node.regions) == 1 and isinstance(node.regions[0], List | Tuple)
     if node.kind not in ("reads", "writes") or listed:
         return None
-    return doc.ExprStmt(doc.Call(d.symbol(f"T.{node.kind}"), d.each(node.regions)))
+    return doc.ExprStmt(doc.Call(d.symbol(f"T.{node.kind}"), print_items(node.regions, d)))
 
 
 @dialect.reads(doc.ExprStmt, "T.reads", "T.writes")

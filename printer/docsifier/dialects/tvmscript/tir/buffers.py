@@ -9,8 +9,8 @@ from typing import NamedTuple
 from ....engine import Def, IRDocsifier, Pattern, Reader, doc
 from ..atoms import Const, Symbol, symbol_name
 from ..base import Expr, Header, Printing, Stmt, Var, dialect
-from ..calls import Call, Keywords, form, print_applied
-from ..expressions import List, Starred, Tuple
+from ..calls import Call, Keywords, Starred, form, print_applied, print_items
+from ..expressions import List, Tuple
 from ..signatures import print_dims
 from ..variables import define_named, read_typed
 
@@ -36,7 +36,7 @@ def _buffer_type(args: Sequence[Expr], keywords: Keywords) -> BufferType | None:
         return None
     shape = args[0] if args else rest.pop("shape", None)
     dtype = args[1] if len(args) > 1 else rest.pop("dtype", None)
-    if isinstance(dtype, Starred):
+    if isinstance(dtype, Starred) or (isinstance(shape, Tuple | List) and Starred in map(type, shape.items)):
         return None
     if isinstance(shape, Tuple | List):
         return BufferType(shape.items, dtype, rest)
@@ -170,7 +170,7 @@ def _subscript(node: Load | Region | Store, d: IRDocsifier) -> doc.Index | None:
         return None
     buffer = d(node.buffer)
     if Slice not in map(type, indices):
-        return None if type(node) is Region else doc.Index(buffer, d.each(indices))
+        return None if type(node) is Region else doc.Index(buffer, print_items(indices, d))
     return None if type(node) is Load else doc.Index(buffer, [_index(each, d) for each in indices])
 
 

@@ -8,8 +8,8 @@ from ....engine import Def, IRDocsifier, Reader, Scoped, doc
 from ....ir.traverse import variables
 from ..atoms import Const
 from ..base import Body, Expr, Reading, Stmt, Var, dialect
-from ..calls import Call, Keywords, print_applied
-from ..expressions import List, Starred, Tuple
+from ..calls import Call, Keywords, Starred, print_applied
+from ..expressions import List, Tuple
 from ..variables import Target, define_bare, define_target, read_bare, read_target
 from .scopes import print_body
 

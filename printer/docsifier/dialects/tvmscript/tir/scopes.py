@@ -50,7 +50,7 @@ def opens_scope(head: object) -> bool:
     return type(head) is ScopeAttr or op_of(head) in CONCISE
 
 
-def _is_header(stmt: Stmt) -> bool:
+def is_header(stmt: Stmt) -> bool:
     """Whether TVM keeps this statement outside the body that it is written in."""
     if isinstance(stmt, Header) or (isinstance(stmt, Allocate) and stmt.op == BLOCK_ALLOCATION):
         return True
@@ -65,7 +65,7 @@ def print_statements(body: Body, d: IRDocsifier) -> None:
     state = d.state(Printing)
     d.statements(body[:-1])
     # Classic releases are concise whenever they can be; later ones only where the scope is the whole body.
-    state.concise = body[-1] if state.spelling.classic or all(map(_is_header, body[:-1])) else None
+    state.concise = body[-1] if state.spelling.classic or all(map(is_header, body[:-1])) else None
     d.statements(body[-1])
     state.concise = None
 
