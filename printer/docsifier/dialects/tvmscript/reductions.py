@@ -1,0 +1,293 @@
+"""What the reducer cannot tell from roles: TVMScript's shortcuts, and which edits TVM would refuse to load."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from math import prod
+from typing import Any, TypeVar
+
+from ...ir.equality import identical
+from ...ir.nodes import replace
+from ...ir.schema import schemas
+from ...ir.traverse import contents, rewrite, walk
+from .assignments import Binding, Let
+from .atoms import Const, GlobalRef, ModuleRef, Symbol
+from .base import Body, Expr, Stmt, Var, dialect
+from .calls import Call, op_of
+from .constants import Graph, TableEntry, Tensor, Text
+from .expressions import Attribute, Dict, List, Tuple
+from .functions import BaseFunc, OtherFunc
+from .module import Module
+from .relax.blocks import Branch, result_of
+from .relax.function import Function
+from .relax.types import DistributedType, MatchCast, ShapeType, TensorType, TupleType, is_relax_type
+from .statements import Assert, Evaluate, If, Return, While
+from .tir.blocks import Access, Axis, Block, Init
+from .tir.buffers import BufferType, Load, MatchBuffer, Region, Slice, Store
+from .tir.loops import For, Loop
+from .tir.scopes import Scope
+
+N = TypeVar("N")
+
+_TYPES = (TensorType, BufferType, ShapeType, TupleType, DistributedType)
+_TYPE_KEYWORDS = ("out_ty", "ty_args")
+
+
+# Patterns
+
+
+@dialect.reduces(Module)
+def call_it_main(node: Module) -> Iterator[Module]:
+    if len(node.functions) == 1:
+        yield replace(node, functions=(replace(node.functions[0], name="main"),))
+
+
+@dialect.reduces(Function)
+def drop_annotations(node: Function) -> Iterator[Function]:
+    """TVM infers them, and they would contradict every edit that changes a type."""
+    annotated = {id(each.target) for each in walk(node) if type(each) is Binding and each.value is not None}
+    bare = rewrite(node, lambda each: Var(each.name) if type(each) is Var and id(each) in annotated else None)
+    yield replace(bare, ret=None)
+
+
+@dialect.reduces(Let, Binding, Store, Return, Assert, If, While)
+def evaluate_only(node: Let | Binding | Store | Return | Assert | If | While) -> Iterator[Stmt]:
+    """Keep a statement's expression, and nothing else of it."""
+    value = node.condition if isinstance(node, Assert | If | While) else node.value
+    if value is not None and not isinstance(value, Var | Const) and _sort(value) == "scalar":
+        yield Evaluate(value)
+
+
+@dialect.reduces(For)
+def plain_loop(node: For) -> Iterator[For]:
+    yield replace(node, kind="serial", keywords={})
+
+
+@dialect.reduces(Call)
+def packed_operands(node: Call) -> Iterator[Expr]:
+    """`R.call_tir` and the like take their operands in a tuple."""
+    yield from (item for arg in node.args if type(arg) is Tuple for item in arg.items if type(item) is Var)
+
+
+@dialect.reduces(Tensor)
+def tensor_as_parameter(node: Tensor) -> Iterator[Var]:
+    yield Var("constant", TensorType(tuple(map(Const, node.shape)), Const(node.dtype)))
+
+
+@dialect.reduces(Text)
+def empty_text(_node: Text) -> Iterator[Const]:
+    yield Const("")
+
+
+@dialect.reduces(Const)
+def plain_constant(node: Const) -> Iterator[Const]:
+    if node.dtype is not None:
+        yield Const(node.value)
+    elif isinstance(node.value, str) and "." in node.value:  # the name of a packed function, not a dtype or a layout
+        yield Const("")
+
+
+# Stand-ins, for the variables that have no type to make a parameter from
+
+
+@dialect.stands_in(For, Axis, Scope, Loop)
+def first_iteration(node: For | Axis | Scope | Loop, _variable: Var) -> Iterator[Expr]:
+    yield node.start if isinstance(node, For) else node.value if isinstance(node, Axis) else Const(0)
+
+
+@dialect.stands_in(Branch)
+def either_result(node: Branch, _variable: Var) -> Iterator[Var]:
+    yield from filter(None, map(result_of, (node.then, node.otherwise)))
+
+
+@dialect.stands_in(Binding)
+def stated_type(node: Binding, variable: Var) -> Iterator[Expr]:
+    """A call that states its type binds a variable with no annotation."""
+    value = node.value
+    if variable.type is not None or node.target is not variable:
+        return
+    stated = [value.keywords[key] for key in _TYPE_KEYWORDS if key in value.keywords] if type(value) is Call else []
+    for each in [value.type] if type(value) is MatchCast else stated:
+        types = each.items if isinstance(each, Tuple | List) else (each,)
+        yield Var(variable.name, types[0] if len(types) == 1 else TupleType(types))
+    yield from (each for each in [value, *(value.args if type(value) is Call else ())] if type(each) is Var)
+
+
+# Menders
+
+
+def _sort(value: object) -> str:
+    """What can stand for what, as far as syntax tells."""
+    if isinstance(value, Const):
+        return "scalar" if isinstance(value.value, int | float) else "text"
+    if isinstance(value, Var):
+        return "buffer" if isinstance(value.type, BufferType) else "tensor" if is_relax_type(value.type) else "scalar"
+    if isinstance(value, Region):
+        return "buffer"
+    if isinstance(value, Tensor | MatchCast) or (op_of(value) or "").startswith("R."):
+        return "tensor"
+    if isinstance(value, _TYPES) or (isinstance(value, Attribute) and value.name == "ty"):
+        return "type"
+    if isinstance(value, Symbol | GlobalRef | ModuleRef | Graph | TableEntry):
+        return "name"
+    if isinstance(value, Tuple | List | Dict | Slice | Text):
+        return "text" if isinstance(value, Text) else type(value).__name__
+    return "scalar"
+
+
+def _may_become(old: object, new: object) -> bool:
+    if old is new or not (isinstance(old, Expr) and isinstance(new, Expr)):
+        return True
+    sorts = _sort(old), _sort(new)
+    if isinstance(new, Var) and new.type is None:  # a loop variable, or a binding whose type TVM infers
+        return sorts[0] in ("scalar", "tensor")
+    if isinstance(old, Var) and old.type is None:
+        return sorts[1] in ("scalar", "tensor")
+    return sorts[0] == sorts[1] or sorts == ("Slice", "scalar")
+
+
+def _pairs(old: Any, new: Any) -> Iterator[tuple[object, object]]:
+    """The operands that stand in the same place in two nodes."""
+    for before, after in zip(contents(old), contents(new), strict=True):
+        if isinstance(before, dict) and isinstance(after, dict):
+            yield from ((before[key], after[key]) for key in after if key in before)
+        elif isinstance(before, tuple | list) and isinstance(after, tuple | list):
+            yield from zip(before, after, strict=True) if len(before) == len(after) else ()
+        else:
+            yield before, after
+
+
+@dialect.mends(Expr, Stmt)
+def keep_sorts(old: N, new: N) -> N | None:
+    """An operand stays a type, a name, a tensor or a number. Only a whole value may turn from a tuple to an item."""
+    if isinstance(old, Binding | Return) and isinstance(old.value, Tuple | Load):
+        return new
+    return new if all(_may_become(before, after) for before, after in _pairs(old, new)) else None
+
+
+@dialect.mends(Var)
+def keep_annotation_a_type(old: Var, new: Var) -> Var | None:
+    return new if new.type is None or type(new.type) is type(old.type) else None
+
+
+@dialect.mends(Attribute, Load, Region, Store)
+def keep_subject(old: Attribute | Load | Region | Store, new: Any) -> object:
+    if isinstance(old, Attribute):
+        return None if type(new.value) is Const else new
+    return None if type(new.buffer) is Const or len(new.indices) != len(old.indices) else new
+
+
+@dialect.mends(Call)
+def keep_arity(old: Call, new: Call) -> Call | None:
+    """Only calls of packed and external functions take any number of arguments, after the name."""
+    name = old.op or ""
+    if len(new.args) < len(old.args) and not ("call_" in name and new.args[:1] and new.args[0] is old.args[0]):
+        return new if name == "R.tuple" else None
+    numbered = any(type(after) is Const and type(before) is not Const for before, after in _pairs(old, new))
+    return None if numbered and name.startswith("R.") and name != "R.prim_value" else new
+
+
+@dialect.mends(TensorType, BufferType)
+def keep_rank(old: TensorType | BufferType, new: TensorType | BufferType) -> Expr | None:
+    """Operators and indices depend on the rank, so a shape keeps all its dimensions or none."""
+    if not (isinstance(old.shape, tuple) and isinstance(new.shape, tuple) and new.shape):
+        return new
+    return new if len(new.shape) == len(old.shape) and not any(map(_emptied, old.shape, new.shape)) else None
+
+
+@dialect.mends(For)
+def keep_an_iteration(old: For, new: For) -> For | None:
+    return None if _emptied(old.stop, new.stop) else new
+
+
+def _emptied(old: Expr, new: Expr) -> bool:
+    """Extents stop at 1, since a compiler treats an empty one in a way of its own."""
+    return new is not old and type(new) is Const and new.value == 0 and not (type(old) is Const and old.value == 0)
+
+
+@dialect.mends(Assert)
+def keep_message(old: Assert, new: Assert) -> Assert | None:
+    return None if new.message is None and old.message is not None else new
+
+
+@dialect.mends(Tensor)
+def keep_data_in_shape(old: Tensor, new: Tensor) -> Tensor | None:
+    before, after = prod(old.shape), prod(new.shape)
+    if new.data is not old.data or not before or len(old.data) % before:
+        return None
+    return replace(new, data=old.data[: len(old.data) // before * after])
+
+
+@dialect.mends(Graph, TableEntry)
+def keep_whole(_old: object, _new: object) -> None:
+    return None
+
+
+@dialect.mends(Stmt)
+def keep_headers_in_blocks(old: Stmt, new: Stmt) -> Stmt:
+    """A body that is hoisted out of its block leaves behind what described the block."""
+    changes: dict[str, Body] = {}
+    for field in () if isinstance(new, Block) else schemas[type(new)].fields:
+        if field.scoped and (body := getattr(new, field.name)) is not getattr(old, field.name):
+            known = set(map(id, getattr(old, field.name)))
+            inside = [stmt for stmt in body if id(stmt) in known or not _describes_block(stmt)]
+            changes |= {field.name: tuple(inside)} if len(inside) < len(body) else {}
+    return replace(new, **changes) if changes else new
+
+
+def _describes_block(stmt: Stmt) -> bool:
+    if isinstance(stmt, MatchBuffer):
+        return not isinstance(stmt.source, Var)
+    return isinstance(stmt, Axis | Access | Init) or op_of(getattr(stmt, "value", None)) in ("T.where", "T.sblock_attr")
+
+
+@dialect.mends(BaseFunc)
+def keep_parameters_typed(old: BaseFunc, new: BaseFunc) -> BaseFunc | None:
+    before, after = (sum(param.type is None for param in each.params) for each in (old, new))
+    return new if after <= before or isinstance(new, OtherFunc) else None
+
+
+@dialect.mends(Function)
+def keep_result(old: Function, new: Function) -> Function | None:
+    """The body ends by returning what `ret` says, and the calls stay in bindings, where TVM puts them."""
+    before = old.body[-1] if old.body else None
+    if not isinstance(before, Return):
+        return new
+    after = new.body[-1] if new.body else None
+    if not isinstance(after, Return):
+        return replace(new, body=(*new.body, before))
+    if type(after.value) is not type(before.value) and isinstance(after.value, Call | Const | None):
+        return None
+    if isinstance(before.value, Var) and isinstance(after.value, Var):
+        return new if identical(before.value.type, after.value.type) else replace(new, ret=None)
+    return new if after.value is before.value else replace(new, ret=None)
+
+
+@dialect.mends(Branch)
+def keep_results_of_arms(_old: Branch, new: Branch) -> Branch | None:
+    return new if result_of(new.then) and result_of(new.otherwise) and type(new.condition) is not Const else None
+
+
+@dialect.mends(Module)
+def drop_calls_of_dropped_functions(old: Module, new: Module) -> Module:
+    gone = set(old) - set(new)
+    return _without(new, lambda node: type(node) is GlobalRef and node.name in gone) if gone else new
+
+
+def _without(module: Module, unwanted: Callable[[object], bool]) -> Module:
+    """The module without the innermost statements that hold an unwanted expression."""
+    tainted: dict[int, object] = {}
+
+    def holds(value: object) -> bool:
+        return any(map(holds, contents(value))) if isinstance(value, tuple | list | dict) else id(value) in tainted
+
+    def clean(node: Any) -> object:
+        for field in schemas[type(node)].fields:
+            if field.scoped and isinstance(node, Stmt) and holds(getattr(node, field.name)):
+                body: Body = getattr(node, field.name)
+                node = replace(node, **{field.name: tuple(stmt for stmt in body if id(stmt) not in tainted)})
+        if unwanted(node) or (not isinstance(node, Var) and holds(contents(node))):
+            tainted[id(node)] = node
+        return node
+
+    return rewrite(module, clean)
