@@ -2,41 +2,55 @@
 
 from __future__ import annotations
 
+from itertools import chain, islice
+
 import click
 
 from ..api import assert_roundtrip
-from ..ir.verify import Diagnostic, verify
-from ..syntax.errors import point_at
-from .inputs import DIFFERS, OK, Reading, for_each_file, reads_programs
+from ..ir.verify import Diagnostic
+from ..tools.extract import Snippet
+from ..tools.extract.splicing import faults_of
+from .inputs import BAD_INPUT, DIFFERS, OK, Reading, complain, for_each_file, reads_programs
 
 
 @click.command("check")
 @click.argument("files", nargs=-1, required=True)
 @reads_programs
 def command(reading: Reading, files: tuple[str, ...]) -> int:
-    """Check that FILES read, survive a round trip, and have no faults of scope or shape."""
+    """Check that the programs in FILES read, survive a round trip, and have no faults of scope or shape."""
 
     def check_file(path: str) -> int:
-        source = reading.source(path)
-        ir = reading.parse(source.text, source.name)
-        if verify(ir):
-            ir = reading.parse(source.text, source.name, spans=True)  # slower, but it gives columns
-        problems = [_located(each, source.name, source.text) for each in verify(ir)]
-        try:
-            assert_roundtrip(ir, reading.dialects)
-        except AssertionError as error:
-            problems.append(f"{source.name}: {error}")
-        for problem in problems:
-            click.echo(problem)
-        count = len(problems)
-        click.echo(f"{source.name}: {f'{count} fault' + 's' * (count > 1) if count else 'ok'}")
-        return DIFFERS if problems else OK
+        snippets, status = reading.stream(path), OK
+        first = list(islice(snippets, 2))
+        for snippet in chain(first, snippets):
+            alone = len(first) == 1 and snippet.label is None
+            name = snippet.filename if alone else f"{snippet.filename}:{snippet.line}: {snippet.title}"
+            try:
+                status = max(status, _check(snippet, name, reading))
+            except BAD_INPUT as error:
+                status = complain(error)
+        return status
 
     return for_each_file(files, check_file)
 
 
-def _located(diagnostic: Diagnostic, name: str, text: str) -> str:
-    span = diagnostic.span
-    if span is None:
-        return f"{name}: {diagnostic}"
-    return f"{diagnostic}\n{point_at(text, (span.line, span.column, span.end_line, span.end_column))}"
+def _check(snippet: Snippet, name: str, reading: Reading) -> int:
+    ir = snippet.ir
+    if faults := faults_of(snippet, ir):
+        faults = faults_of(snippet, snippet.parse(spans=True))  # slower, but it gives columns
+    problems = [_located(each, snippet) for each in faults]
+    try:
+        assert_roundtrip(ir, reading.dialects)
+    except AssertionError as error:
+        problems.append(f"{name}: {error}")
+    for problem in problems:
+        click.echo(problem)
+    count = len(problems)
+    click.echo(f"{name}: {f'{count} fault' + 's' * (count > 1) if count else 'ok'}")
+    return DIFFERS if problems else OK
+
+
+def _located(diagnostic: Diagnostic, snippet: Snippet) -> str:
+    if diagnostic.span is None:
+        return f"{snippet.filename}: {diagnostic}"
+    return f"{diagnostic}\n{snippet.point_at(diagnostic.span)}"

@@ -4,21 +4,25 @@ from __future__ import annotations
 
 import os
 import sys
+from itertools import chain, islice
 from typing import Any
 
 import click
 
-from ..api import script
-from ..ir.equality import equal
+from ..dialects.tvmscript.spellings import NOT_UPGRADED, spelling_named
+from ..engine import Options
 from ..syntax.highlight import display
-from ..tools.files import STDIN, InputError, Source, write_atomically
-from ..tools.losses import first_loss
-from .inputs import DIFFERS, OK, Reading, for_each_file, reads_programs
+from ..tools.extract import Snippet, extract
+from ..tools.extract.choosing import pick, split_choice
+from ..tools.extract.headers import heading
+from ..tools.extract.splicing import LeftAloneError, check_nothing_is_lost, formatted, respelled
+from ..tools.files import STDIN, InputError, Source, no_program_in, write_atomically
+from .inputs import BAD_INPUT, DIFFERS, OK, Reading, complain, for_each_file, reads_programs
+
+Edits = dict[tuple[int, int], str]
 
 
 def _spelling(_ctx: click.Context, _param: click.Parameter, name: str | None) -> str | None:
-    from ..dialects.tvmscript.spellings import spelling_named
-
     try:
         return name and str(spelling_named(name))
     except ValueError as error:
@@ -28,47 +32,111 @@ def _spelling(_ctx: click.Context, _param: click.Parameter, name: str | None) ->
 @click.command("fmt")
 @click.argument("files", nargs=-1, required=True)
 @click.option("--check", is_flag=True, help="Print nothing; exit 1 if a file would change.")
-@click.option("--in-place", "-i", is_flag=True, help="Rewrite the files.")
+@click.option("--in-place", "-i", is_flag=True, help="Rewrite the scripts in the files, and nothing else.")
 @click.option("--width", type=click.IntRange(min=1), help="Wrap lines to this many columns, as black would.")
 @click.option("--generic", is_flag=True, help="Print every node as a call of its constructor.")
 @click.option("--no-sugar", is_flag=True, help="Print the long forms: no T.grid, no T.axis.remap, a root block.")
-@click.option("--spelling", callback=_spelling, metavar="RELEASE", help="classic, 0.26, 0.27 or 0.27+pep695.")
+@click.option("--spelling", callback=_spelling, metavar="RELEASE",
+              help="classic, 0.26, 0.27 or 0.27+pep695. 0.27 upgrades; exit 1 if something cannot be.")  # fmt: skip
 @reads_programs
-def command(
-    reading: Reading, files: tuple[str, ...], check: bool, in_place: bool, no_sugar: bool, **options: Any
-) -> int:
-    """Format FILES. `-` is standard input, and .gz files are read too."""
+def command(reading: Reading, files: tuple[str, ...], check: bool, in_place: bool, no_sugar: bool, **given: Any) -> int:
+    """Format the programs in FILES: scripts, logs, Markdown, Python, or folders of dumps.
+
+    `-` is standard input, and .gz files are read too. FILE:N or FILE:LABEL takes only some of a file's programs.
+    """
     if check and in_place:
         raise click.UsageError("--check and --in-place exclude each other")
-    if in_place and STDIN in files:
+    if in_place and any(split_choice(each)[0] == STDIN for each in files):
         raise click.UsageError("standard input cannot be rewritten in place")
-    options["syntax_sugar"] = not no_sugar
-
-    def format_file(path: str) -> int:
-        source = reading.source(path)
-        ir = reading.parse(source.text, source.name)
-        text = script(ir, reading.dialects, **options)
-        if not (check or in_place):
-            display(text, sys.stdout)
-        elif text != source.text.removesuffix("\n"):
-            if check:
-                click.echo(f"{source.name}: would change", err=True)
-                return DIFFERS
-            _rewrite(path, source, ir, text, reading)
-        return OK
-
-    return for_each_file(files, format_file)
+    options = Options(syntax_sugar=not no_sugar, **given)
+    if check or in_place:
+        return for_each_file(files, lambda path: _rewrite(path, reading, options, write=in_place))
+    return for_each_file(files, lambda path: _print(path, reading, options))
 
 
-def _rewrite(path: str, source: Source, ir: object, text: str, reading: Reading) -> None:
-    """The original is about to go, so first make sure that the new text holds all that it did."""
-    if not equal(reading.parse(text, f"{source.name} (formatted)"), ir):
-        raise InputError(f"{source.name}: left as it is, since the formatted text would read as different IR")
-    if loss := first_loss(source.text, text, reading.dialects):
-        raise InputError(f"{source.name}:{loss[0]}: left as it is, since formatting would drop {loss[1]}")
+def _print(path: str, reading: Reading, options: Options) -> int:
+    snippets, status = reading.stream(path), OK
+    first = list(islice(snippets, 2))
+    headed = len(first) > 1 or (first[0].label is not None and split_choice(path)[1] is None)
+    for number, snippet in enumerate(chain(first, snippets), 1):
+        try:
+            text = formatted(snippet, options)
+        except BAD_INPUT as error:
+            status = complain(error)
+            continue
+        display(f"{heading(number, snippet.title)}\n{text}\n" if headed else text, sys.stdout)
+        for obstacle in _obstacles(text):
+            click.echo(f"{snippet.filename}:{snippet.line}: {obstacle}", err=True)
+            status = max(status, DIFFERS)
+    return status
+
+
+def _obstacles(text: str) -> list[str]:
+    lines = map(str.lstrip, text.split("\n")) if NOT_UPGRADED in text else ()
+    return [line.removeprefix("# ") for line in lines if line.startswith(f"# {NOT_UPGRADED}")]
+
+
+def _rewrite(argument: str, reading: Reading, options: Options, *, write: bool) -> int:
+    path, choice = split_choice(argument)
+    source = reading.source(path)
+    snippets = extract(source.text, reading.dialects, filename=source.name, limits=reading.limits)
+    if not snippets:
+        raise no_program_in(source.name)
+    edits, status = Edits(), OK
+    for snippet in snippets if choice is None else pick(snippets, choice, source.name):
+        try:
+            edits |= _edit(snippet, source, options, safely=write)
+        except BAD_INPUT as error:
+            status = complain(error)
+    if not edits:
+        return status
+    if not write:
+        click.echo(f"{source.name}: would change", err=True)
+        return max(status, DIFFERS)
+    edits, status = _harmless(edits, snippets, source, reading, options, status)
+    if status != OK and any(each.found_in == "log" for each in snippets):
+        raise InputError(f"{source.name}: left as it is, since a log is rewritten whole or not at all")
+    if edits:
+        _write(path, source, edits)
+    return status
+
+
+def _edit(snippet: Snippet, source: Source, options: Options, *, safely: bool) -> Edits:
+    """Nothing if the snippet is formatted already. A file that is only a script loses the blank lines around it."""
+    lines = source.lines
+    first, last = snippet.line, snippet.end_line
+    if snippet.found_in == "script":
+        text = formatted(snippet, options)
+        if text == source.text.removesuffix("\n"):
+            return {}
+        first, last, text = 1, len(lines), text + "\n"
+    elif (text := respelled(snippet, lines, options)) == "\n".join(lines[first - 1 : last]):
+        return {}
+    if safely and (obstacles := _obstacles(text)):
+        raise LeftAloneError(snippet, f"some of it is {obstacles[0]}")
+    return {(first, last): text}
+
+
+def _harmless(
+    edits: Edits, snippets: list[Snippet], source: Source, reading: Reading, options: Options, status: int
+) -> tuple[Edits, int]:
+    """The original is about to go, so keep only the edits after which the file holds all that it did."""
+    after = extract(source.with_edits(edits), reading.dialects, filename=source.name, limits=reading.limits)
+    kept = Edits()
+    for number, snippet in enumerate(snippets):
+        for lines in [lines for lines in edits if lines[0] <= snippet.line <= lines[1]]:
+            try:
+                check_nothing_is_lost(snippet, after[number] if len(after) == len(snippets) else None, options)
+                kept[lines] = edits[lines]
+            except LeftAloneError as error:
+                status = complain(error)
+    return kept, status
+
+
+def _write(path: str, source: Source, edits: Edits) -> None:
     if not os.access(path, os.W_OK):
         raise InputError(f"{source.name}: left as it is, since it is read-only")
     try:
-        write_atomically(path, source.encode(text + "\n"))
+        write_atomically(path, source.edited(edits))
     except OSError as error:
         raise InputError(f"{source.name}: left as it is; cannot write: {(error.strerror or '').lower()}") from None

@@ -29,6 +29,8 @@ class Reading:
 
     dialects: list[Dialect] | None
     limits: Limits
+    dialect_references: tuple[str, ...] = ()
+    """The dialects as the command line named them, for other processes to import."""
 
     def source(self, path: str) -> Source:
         return read_source(path, self.limits)
@@ -71,27 +73,33 @@ def load_object(reference: str) -> Any:
         raise click.BadParameter(f"cannot load '{reference}': {type(error).__name__}: {error}") from None
 
 
-def _dialects(_ctx: click.Context, _param: click.Parameter, references: tuple[str, ...]) -> list[Dialect] | None:
-    dialects = [load_object(reference) for reference in references]
-    for reference, dialect in zip(references, dialects, strict=True):
-        if not isinstance(dialect, Dialect):
-            raise click.BadParameter(f"'{reference}' is a {type(dialect).__name__}, not a Dialect")
-    return dialects or None
+def _dialect(reference: str) -> Dialect:
+    dialect = load_object(reference)
+    if not isinstance(dialect, Dialect):
+        raise click.BadParameter(f"'{reference}' is a {type(dialect).__name__}, not a Dialect")
+    return dialect
+
+
+def _checked_dialects(_ctx: click.Context, _param: click.Parameter, references: tuple[str, ...]) -> tuple[str, ...]:
+    for reference in references:
+        _dialect(reference)
+    return references
 
 
 def reads_programs(command: Callable[..., int]) -> Callable[..., None]:
     """Add the options for reading, pass them as `reading`, and exit with the status that the command returns."""
 
-    @click.option("--dialect", "dialects", multiple=True, callback=_dialects, metavar="MODULE:NAME",
+    @click.option("--dialect", "dialects", multiple=True, callback=_checked_dialects, metavar="MODULE:NAME",
                   help="Read this dialect instead of TVMScript. Repeat it to combine several.")  # fmt: skip
     @click.option("--max-size", type=click.IntRange(min=1), default=Limits().max_size, metavar="BYTES",
                   help="Refuse larger input, after decompression.", show_default=True)  # fmt: skip
     @click.option("--max-depth", type=click.IntRange(min=1), default=Limits().max_depth, metavar="LEVELS",
                   help="Refuse input that is nested more deeply.", show_default=True)  # fmt: skip
     @functools.wraps(command)
-    def run(dialects: list[Dialect] | None, max_size: int, max_depth: int, **options: Any) -> None:
+    def run(dialects: tuple[str, ...], max_size: int, max_depth: int, **options: Any) -> None:
+        reading = Reading([*map(_dialect, dialects)] or None, Limits(max_size, max_depth), dialects)
         try:
-            status = command(reading=Reading(dialects, Limits(max_size, max_depth)), **options)
+            status = command(reading=reading, **options)
         except BAD_INPUT as error:
             status = complain(error)
         sys.exit(status)

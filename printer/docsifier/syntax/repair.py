@@ -15,7 +15,8 @@ from . import doc
 _QUOTED = r'"""(?:[^"\\]++|\\.|"(?!""))*+"""|"(?:[^"\\\n]++|\\.)*+"' + r"|'(?:[^'\\\n]++|\\.)*+'|#[^\n]*"
 _TOKEN = re.compile(rf"{_QUOTED}|[0-9]+\.[0-9]*(?:e[+-]?[0-9]+)?(?!\w)|[0-9]+e[+-][0-9]+|\w+|[=!<>]=|[^ \t]", re.DOTALL)
 _MEMBER = re.compile(
-    r"^[ \t]*(?:def ([^(\n]+?)(?:\[[\w, :]*\])?\(|class ([^(\n]+):[ \t]*$|(\S+) = \w+\.ExternFunc\()", re.MULTILINE
+    r"^[ \t]*(?:def (?!= )([^(\n]+?)(?:\[[\w, :]*\])?\(|class ([^(\n]+):[ \t]*$|(\S+) = \w+\.ExternFunc\()",
+    re.MULTILINE,
 )
 _NAMES = r"\w+(?:, \w+)*"
 _DEFINITION = re.compile(
@@ -125,4 +126,4 @@ def _is_name(word: str, previous: str, operand_due: bool, text: str, end: int) -
         return re.match(r"[\[.,)]| = |: \w+\.[\w.]+(?:[(\[,]| = |$)", rest) is not None
     if word in ("lambda", "not"):
         return re.match(r" (?:[\w(~]|-\S)", rest) is None or re.match(r" (?:and|or|in|if|else) ", rest) is not None
-    return not (word == "in" and previous == "not")
+    return not (word == "in" and previous == "not" and re.match(r" [\w(\[]", rest))

@@ -14,6 +14,7 @@ import tempfile
 import zlib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any, cast
 
@@ -38,7 +39,7 @@ class InputError(Exception):
     """A file that cannot be used. The message names it and says why."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Source:
     """A file's text, with `\\n` for every line end, and what it takes to write another text in the same way."""
 
@@ -54,14 +55,25 @@ class Source:
     def encode(self, text: str) -> bytes:
         return self._packed(text.replace("\n", self.newline))
 
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.text.split("\n")
+
+    def with_edits(self, edits: Mapping[tuple[int, int], str]) -> str:
+        """The text with some runs of lines, given by their first and last, replaced."""
+        return self._spliced(edits, "\n", ())
+
     def edited(self, edits: Mapping[tuple[int, int], str]) -> bytes:
-        """The file with some runs of lines, given by their first and last, replaced. Every other byte stays."""
-        lines = self.text.split("\n")
-        ends = [*(self.ends or "\n" * (len(lines) - 1)), ""]
+        """The same as bytes for the file, in which every other byte stays."""
+        return self._packed(self._spliced(edits, self.newline, self.ends))
+
+    def _spliced(self, edits: Mapping[tuple[int, int], str], newline: str, known_ends: tuple[str, ...]) -> str:
+        lines = list(self.lines)
+        ends = [*(known_ends or "\n" * (len(lines) - 1)), ""]
         for (first, last), text in sorted(edits.items(), reverse=True):
-            lines[first - 1 : last] = [text.replace("\n", self.newline)]
+            lines[first - 1 : last] = [text.replace("\n", newline)]
             del ends[first - 1 : last - 1]
-        return self._packed("".join(line + end for line, end in zip(lines, ends, strict=True)))
+        return "".join(line + end for line, end in zip(lines, ends, strict=True))
 
     def _packed(self, text: str) -> bytes:
         data = self.mark + text.encode(self.encoding)
@@ -108,6 +120,10 @@ def read_lines(path: str | os.PathLike[str], limits: Limits | None = None) -> It
             yield last.removesuffix("\n")
     if blank:
         raise InputError(f"{name}: the file is empty")
+
+
+def no_program_in(name: str) -> InputError:
+    return InputError(f"{name}: there is no program in this file")
 
 
 def name_of(path: str | os.PathLike[str]) -> str:

@@ -106,6 +106,21 @@ def _blob(node: Tensor) -> bytes | None:
         return None
 
 
+def tensor_in(blob: bytes, *, classic: bool) -> Tensor:
+    """The tensor that TVM saved as `blob`. Raises ValueError if it is damaged, or its dtype is not certain."""
+    try:
+        magic, _, _, _, rank, code, bits, lanes = _HEAD.unpack_from(blob)
+        *shape, size = struct.unpack_from(f"<{rank + 1}q", blob, _HEAD.size)
+    except struct.error as error:
+        raise ValueError(str(error)) from None
+    data = blob[_HEAD.size + 8 * (rank + 1) :]
+    kind = next((name for name, number in _CODES.items() if number == code), None)
+    if magic != _MAGIC or size != len(data) or kind is None or (classic and kind == "bool"):  # it meant float8 then
+        raise ValueError("not a tensor of a known dtype")
+    dtype = "bool" if kind == "bool" or (kind, bits) == ("uint", 1) else f"{kind}{bits}"
+    return Tensor(dtype + f"x{lanes}" * (lanes > 1), tuple(shape), data)
+
+
 def value_of(tree: Tree, release: str) -> Tensor | Text | None:
     """The tensor or string that a tree holds, if writing that value gives this very tree again."""
     try:

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ...engine import IRDocsifier, Reader, doc
+from ...engine import IRDocsifier, Options, Reader, doc
 from .base import RELAX, Printing, Reading, dialect
 from .functions import BaseFunc, Member
 from .module import Module
 from .relax.blocks import Branch
-from .spellings import DEFAULT, detect, spelling_named
+from .spellings import DEFAULT, NOT_UPGRADED, detect, spelling_named
 
 _RELAX_FRAGMENT = "statements of a Relax function"
 dialect.own_comments += [
@@ -17,7 +17,22 @@ dialect.own_comments += [
     r"from tvm\.script import (?:ir|tirx?|relax) as \w+",
     r"from tvm\.tirx\.layout import Axis",
     "from typing import TypeVar",
+    f"{NOT_UPGRADED}.*",
 ]
+
+
+def _asks_for_upgrade(options: Options) -> bool:
+    return options.spelling is not None and spelling_named(options.spelling).release == DEFAULT.release
+
+
+@dialect.converts
+def convert(ir: object, options: Options) -> object:
+    """Text of 0.26 often looks like that of 0.27, so the spelling that the IR remembers cannot decide this."""
+    if not _asks_for_upgrade(options):
+        return ir
+    from .upgrade import upgrade
+
+    return upgrade(ir)
 
 
 @dialect.before_printing
@@ -36,6 +51,10 @@ def begin_printing(d: IRDocsifier) -> None:
         d.use_token(RELAX)
         d.root.stmts.append(doc.Comment(_RELAX_FRAGMENT))
     whole = any(isinstance(root, Module | Member) for root in roots)
+    if _asks_for_upgrade(d.options):
+        from .vocabulary import obstacles
+
+        d.header += [doc.Comment(NOT_UPGRADED + each) for each in obstacles(d.program)]
     d.root.on_exit(lambda: d.header.extend(_header(d, whole)))
 
 

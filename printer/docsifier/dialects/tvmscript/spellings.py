@@ -24,11 +24,15 @@ CLASSIC_ONLY = {"T.alloc_buffer": "T.sblock_alloc_buffer"}
 CLASSIC_KEY, KEY = "tir.", "tirx."
 """How attribute keys begin."""
 
+NOT_UPGRADED = "not upgraded: "
+"""How a comment begins that names something which 0.27 cannot load."""
+
 _HEADER = re.compile(r"^\s*# from tvm\.script import (tirx?) as \w+\s*$", re.MULTILINE)
 _SIGNS = re.compile(
     r'"(?P<old_key>tir\.)?(?P<new_key>tirx\.)?(?:[^"\\\n]|\\.)*"?|#[^\n]*'
     r"|(?P<new>\btirx\b|\.sblock\b|\bs_tir=|\.let\b|\bout_ty=|\bty_args=|\.Any\b|\bTypeVar\()"
-    r"|(?P<old>\btir as\b|\btilelang\b|\.block\(|\bout_sinfo=|\bsinfo_args=|\.Object\b|\.LetStmt\(|\.allocate\()"
+    r"|(?P<old>\btir as\b|\btilelang\b|\.block\(|\bout_sinfo=|\bsinfo_args=|\.Object\b|\.LetStmt\(|\.allocate\("
+    r"|\bout_dtype=(?=.void.)|\.block_attr\()"
 )
 _TYPE_PARAMETERS = re.compile(r"^\s*def \w+\[", re.MULTILINE)
 

@@ -11,7 +11,7 @@ from ...dialects import default_dialect
 from ...engine.tables import Dialects, listed
 from ...syntax.errors import Limits
 from ...syntax.parse import normalise_line_ends
-from ..files import STDIN, InputError, name_of, read_lines
+from ..files import STDIN, InputError, name_of, no_program_in, read_lines
 from .finding import Finder
 from .snippet import IncompleteError, Snippet
 
@@ -49,7 +49,7 @@ def extract_file(
         empty = False
         yield snippet
     if empty:
-        raise InputError(f"{name}: there is no program in this file")
+        raise no_program_in(name)
 
 
 def _in_folder(folder: str, dialect: Dialects | None, limits: Limits | None) -> Iterator[Snippet]:
@@ -66,7 +66,7 @@ def _in_folder(folder: str, dialect: Dialects | None, limits: Limits | None) -> 
             [] if os.path.isfile(path) and not os.path.getsize(path) else [*finder.snippets(read_lines(path, limits))]
         )
         for snippet in found or [finder.nothing()]:  # a crash can leave the last file empty
-            yield replace(snippet, label=dump[2], when="after", found_in="log")
+            yield replace(snippet, label=dump[2], when=None if dump[2] == "input" else "after", found_in="log")
 
 
 def _finder(dialect: Dialects | None, filename: str, limits: Limits | None) -> Finder:

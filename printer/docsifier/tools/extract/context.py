@@ -22,6 +22,10 @@ class Context:
     """The source of each constant's literal."""
     declarations: Mapping[str, str]
     """The statement that declares each TypeVar, variable or metadata table."""
+    visible: frozenset[str]
+    """Every name that the module and the enclosing functions define."""
+    margin: int
+    """The columns by which the Python itself is indented, as it can be in Markdown."""
 
     @property
     def text(self) -> str:

@@ -35,10 +35,13 @@ class _Names:
     imports: dict[str, str] = field(default_factory=dict)
     constants: dict[str, str] = field(default_factory=dict)
     declarations: dict[str, str] = field(default_factory=dict)
+    unknown: frozenset[str] = frozenset()
+    """Names that are defined, whatever they are."""
 
     def without(self, names: Sequence[str]) -> _Names:
         tables = (self.imports, self.constants, self.declarations)
-        return _Names(*({name: value for name, value in table.items() if name not in names} for table in tables))
+        a, b, c = ({name: value for name, value in table.items() if name not in names} for table in tables)
+        return _Names(a, b, c, self.unknown.union(names))
 
 
 def scripts_in(file: Snippet, tables: Tables) -> list[Snippet]:
@@ -52,6 +55,8 @@ def scripts_in(file: Snippet, tables: Tables) -> list[Snippet]:
         return list(_Search(file, tables, module, positions).scripts())
     except cst.ParserSyntaxError as error:
         raise _error(file, "this is not valid Python", _line_of_mistake(file, error)) from None
+    except ParseError:
+        raise
     except (RecursionError, ValueError, cst.CSTValidationError):
         raise _error(file, "this Python cannot be read", 1) from None
 
@@ -117,14 +122,12 @@ class _Search:
 
     def scripts(self) -> Iterator[Snippet]:
         # A function runs later, so it can rely only on what the module sets once.
-        final = _Names()
+        counts = Counter(name for stmt in self._module.body for name in _bound(stmt))
+        final = _Names(unknown=frozenset(counts))
         for stmt in self._module.body:
             self._learn(stmt, final, constants=True)
-        counts = Counter(name for stmt in self._module.body for name in _bound(stmt))
-        self._settled = final.without(
-            [name for name, count in counts.items() if count > 1 and name not in final.imports]
-        )
-        return self._in_body(self._module.body, _Names(), in_function=False)
+        self._settled = final.without([name for name in counts if counts[name] > 1 and name not in final.imports])
+        return self._in_body(self._module.body, _Names(unknown=final.unknown), in_function=False)
 
     def _in_body(self, body: Sequence[cst.CSTNode], names: _Names, *, in_function: bool) -> Iterator[Snippet]:
         for stmt in body:
@@ -233,7 +236,8 @@ class _Search:
         outer = self._file.origin
         origin = Origin(outer.line + start, [cut + outer.margin(row + 1) for row, cut in zip(rows, cuts, strict=True)])
         aliases = {name: alias for name, path in names.imports.items() if (alias := self._alias(path))}
-        context = Context(dict(names.imports), aliases, dict(names.constants), dict(names.declarations))
+        known = (dict(names.imports), aliases, dict(names.constants), dict(names.declarations))
+        context = Context(*known, names.unknown, outer.margin(start + 1))
         found_in = "log" if self._file.found_in == "log" else "python"
         return replace(self._file, text=text, origin=origin, surroundings=context, found_in=found_in)
 

@@ -24,12 +24,12 @@ _WHOLE = re.compile(r"\w+: [\w.]+(?:\(.*\)|\[.*\])|.*\.\.\.|.*  \^")
 
 def is_cut_short(text: str) -> bool:
     """A cut between two statements of TensorIR can leave a whole program, and then cannot be seen."""
-    if not text:
+    if "# from t".startswith(text):
         return True
     definitions = list(_DEFINITION.finditer(text))
-    if not definitions and text.startswith(("# from tvm", "# from typing", "metadata = ")):
+    if not definitions and text.startswith(("# from t", "metadata = ")):
         code = [line for line in masked(text).split("\n") if line.strip() and line[0] not in '#"']
-        if all(line.startswith("metadata = ") or "TypeVar" in line or line == ")" for line in code):
+        if all(line.startswith("metadata = ") or "TypeVar" in line or line == ")" or line[0] == "@" for line in code):
             return True
     tail = masked(text[definitions[-1].start() if definitions else 0 :]).rstrip()
     if sum(map(tail.count, "([{")) > sum(map(tail.count, ")]}")) and _open_at_the_end(tail):

@@ -1,0 +1,87 @@
+"""`docsifier check`."""
+
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+import docsifier as ds
+import toy
+from docsifier import doc
+from docsifier.cli import cli
+
+INPUTS = Path(__file__).parents[1] / "data" / "inputs"
+ESCAPED = """\
+@T.prim_func
+def f(A: T.Buffer((4,), "int32")):
+    for i in range(4):
+        A[i] = 0
+    A[i] = 1
+"""
+
+forgetful = ds.Dialect("forgetful", includes=[toy.toy])
+
+
+@forgetful.prints(toy.Add)
+def print_only_the_left(node, d):
+    return doc.Call(doc.dotted("toy.Box"), [d(node.a)])
+
+
+def check(*arguments, **options):
+    return CliRunner().invoke(cli, ["check", *map(str, arguments)], catch_exceptions=False, **options)
+
+
+@pytest.mark.parametrize("name", ["01_classic_block.txt", "03_driver_code.txt", "05_tilelang_source.txt"])
+def test_a_sound_program_is_ok(name):
+    result = check(INPUTS / name)
+    assert (result.exit_code, result.stdout) == (0, f"{INPUTS / name}: ok\n")
+
+
+def test_a_fault_is_listed_with_its_position():
+    result = check("-", input=ESCAPED)
+    assert result.exit_code == 1
+    assert result.stdout.splitlines() == [
+        "<stdin>:5:7: 'i' is not defined here; the block that defined it ends on line 4",
+        "  5 |     A[i] = 1",
+        "    |       ^",
+        "<stdin>: 1 fault",
+    ]
+
+
+def test_positions_are_those_of_the_file_as_given():
+    page = "Title\n\n```\n" + "".join(f"  {line}\n" for line in ESCAPED.splitlines()) + "```\n"
+    assert check("-", input=page).stdout.startswith(
+        "<stdin>:8:9: 'i' is not defined here; the block that defined it ends on line 7\n  8 |     A[i] = 1\n    |       ^\n"
+    )
+
+
+def test_a_name_that_the_python_file_does_not_define_is_a_fault():
+    result = check(
+        "-", input="from tvm.script import tirx as T\nN = size()\n" + ESCAPED.replace("A[i] = 1", "A[N] = M")
+    )
+    assert result.exit_code == 1 and "'M' is not defined" in result.stdout and "'N'" not in result.stdout
+
+
+def test_each_program_of_a_log_is_reported():
+    result = check(INPUTS / "07_mixed_log.txt")
+    assert [line.split(":", 1)[1] for line in result.stdout.splitlines()] == [
+        "3: start (cold): ok",
+        "15: after DeadCodeElimination: ok",
+    ]
+    assert result.exit_code == 2 and "is truncated" in result.stderr
+
+
+def test_an_excerpt_is_reported_as_a_fragment():
+    result = check(INPUTS / "underline_context_linenos.log")
+    assert result.exit_code == 2 and "fragment of a program, with 29 lines skipped" in result.stderr
+
+
+def test_a_rule_that_breaks_the_round_trip_is_a_fault(monkeypatch):
+    monkeypatch.setattr(toy, "forgetful", forgetful, raising=False)
+    result = check("--dialect", "toy:forgetful", "-", input=ds.script(toy.Add(toy.Num(1), toy.Num(2))))
+    assert result.exit_code == 1 and "reads back as different IR" in result.stdout
+
+
+def test_the_worst_status_of_all_files_counts():
+    result = check("missing", INPUTS / "11_precedence.txt")
+    assert result.exit_code == 2 and result.stdout.endswith(": ok\n")
