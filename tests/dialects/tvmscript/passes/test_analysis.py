@@ -63,3 +63,10 @@ def test_deep_loops_are_measured():
     for _ in range(5_000):
         body = (ts.While(ts.Const(True), body),)
     assert analyze(ts.PrimFunc("f", (), None, body)).loop_depth == 5_000
+
+
+def test_a_tuple_has_the_bytes_of_its_fields_however_they_are_shared():
+    made = ts.TensorType((ts.Const(2),), ts.Const("int8"))
+    for _ in range(60):
+        made = ts.TupleType((made, made))
+    assert analyze(ts.Function("f", (ts.Var("t", made),))).parameter_bytes == 2**61

@@ -28,14 +28,18 @@ class Kernel:
             return (
                 f"T.{dtype}({pick([low + 1, high, high - 1, 0, 1, 7, max(low, -7), self.random.randint(low, high)])})"
             )
+        depth = 1 if dtype.endswith("8") else depth
         a, b = self.constant(dtype, depth - 1), self.constant(dtype, depth - 1)
         divisor = f"T.{dtype}({pick([2, 3, 5] if dtype == 'uint8' else [2, 3, -2, -5])})"
-        other = self.constant("uint8" if dtype == "uint8" else pick(list(LIMITS)), 0)  # TVM casts no -1 to uint
+        minuend = f"T.max({a}, T.uint8(1))" if dtype == "uint8" else a  # TVM refuses an unsigned 0 - 1
+        other = self.constant(pick(["int8", "uint8"]), 0)
+        # TVM's simplifier refuses a constant that a cast would wrap around.
+        cast = f'T.Cast("{dtype}", {other} + 100)' if dtype in ("int32", "int64") else a
         return pick([
-            f"({a} + {b})", f"({a} - {b})", f"({a} * {b})", f"({a} // {divisor})", f"({a} % {divisor})",
+            f"({a} + {b})", f"({minuend} - {b})", f"({a} * {b})", f"({a} // {divisor})", f"({a} % {divisor})",
             f"T.truncdiv({a}, {divisor})", f"T.truncmod({a}, {divisor})", f"T.min({a}, {b})", f"T.Max({a}, {b})",
             f"({a} ^ {b})", f"({a} & {b})", f"({a} >> T.{dtype}(3))", f"(~{a})", f"T.Select({a} < {b}, {a}, {b})",
-            f'T.Cast("{dtype}", {other} + {pick([1, 100])})',
+            cast,
         ])  # fmt: skip
 
     def value(self, scope, depth=2):

@@ -68,3 +68,9 @@ def test_the_checker_notices_a_broken_result(checker, tir):
     broken = ts.PrimFunc("f", before.params, None, before.body[1:])
     assert "new fault" in " ".join(checker.problems(before, broken))
     assert "a second run changes it again" in checker.problems(before, before)
+
+
+def test_malformed_ir_is_explained():
+    broken = ts.PrimFunc("f", (), None, (ts.Evaluate(ts.Call(ts.Symbol("T.Add"), None)),))
+    with pytest.raises(PassError, match=r"'simplify' was given malformed IR.*args"):
+        Simplify()(broken)

@@ -176,22 +176,30 @@ def _inline_constant(node: object) -> TensorType | None:
     return None
 
 
-class _Sizes:
+class _Sizes(Inference[tuple[int, int]]):
+    """The bytes of a type, and how many of its buffers and tensors those leave out."""
+
     def __init__(self) -> None:
+        super().__init__()
         self.unsized = 0
         self._scalars = Scalars()
 
     def of(self, types: Iterable[object]) -> int:
-        total, pending = 0, list(types)
-        while pending:
-            made = pending.pop()
-            if type(made) is TupleType:
-                pending += made.fields
-            elif isinstance(made, BufferType | TensorType):
-                size = self._bytes(made)
-                total += size or 0
-                self.unsized += size is None
-        return total
+        size, unsized = self.conclude(None, list(map(self, types)))
+        self.unsized += unsized
+        return size
+
+    def assume(self, node: Any) -> tuple[int, int]:
+        return 0, 1
+
+    def needs(self, node: Any) -> Sequence[object]:
+        return node.fields if type(node) is TupleType else ()
+
+    def conclude(self, node: Any, facts: list[tuple[int, int]]) -> tuple[int, int]:
+        if isinstance(node, BufferType | TensorType):
+            size = self._bytes(node)
+            return (0, 1) if size is None else (size, 0)
+        return sum(size for size, _ in facts), sum(unsized for _, unsized in facts)
 
     def _bytes(self, made: BufferType | TensorType) -> int | None:
         code = dtype_code(element_dtype(made) or dtype_named(made.dtype) or "")

@@ -13,7 +13,7 @@ from ..atoms import Const
 from ..base import Body, Stmt
 from ..functions import LocalFunction, OtherFunc
 from ..statements import Discard, Evaluate
-from ..tir.scopes import _is_header
+from ..tir.scopes import is_header
 from .inference import Inference
 
 Fate = Callable[[Any], Sequence[Stmt] | None]
@@ -88,7 +88,7 @@ class Editor(Inference[Any]):
             if instead:
                 opened[id(stmt)] = stmt
                 pending += reversed(instead)
-        if removed and fill and self._fill and all(_is_header(place.stmt) for place in places):
+        if removed and fill and self._fill and all(is_header(place.stmt) for place in places):
             if body and is_filler(body[-1]) and len(places) == len(body) - 1:
                 return [_Place(stmt, []) for stmt in body]
             places.append(

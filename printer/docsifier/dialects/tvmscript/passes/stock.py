@@ -5,6 +5,8 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from typing import Any, ClassVar
 
+from ....ir.survey import MALFORMED
+from ....ir.verify import verify
 from ....passes import Pass, PassContext, PassError, PassInfo, register_config, register_pass
 from ....passes.output import Sink, as_ir, checked_sink, write
 from ..base import Expr, Stmt, Var
@@ -28,7 +30,13 @@ class _StockPass(Pass, ABC):
         for part in ir if isinstance(ir, tuple | list) else [ir]:
             if not isinstance(part, Stmt | Expr):
                 raise PassError(f"pass '{self._name}' works on TVMScript, not on a {type(part).__name__}", self._name)
-        return self._apply(ir, ctx)
+        try:
+            return self._apply(ir, ctx)
+        except (AttributeError, TypeError) as error:  # verifying first would slow down every sound program
+            fault = next((each for each in verify(ir) if each.kind in MALFORMED), None)
+            if fault is None:
+                raise
+            raise PassError(f"pass '{self._name}' was given malformed IR: {fault}", self._name) from error
 
     @abstractmethod
     def _apply(self, ir: Any, ctx: PassContext) -> Any: ...
