@@ -10,6 +10,7 @@ from .engine import Options, parsing, printing
 from .engine.tables import Dialects, listed
 from .ir import equality
 from .ir import verify as verifying
+from .ir.stack import collector_paused
 from .syntax.errors import Limits, ParseError
 
 
@@ -22,7 +23,9 @@ def script(ir: object, dialect: Dialects | None = None, **options: Any) -> str:
     if is_live(ir):
         from .bridges.tvm.pointing import with_targets
 
-        ir, chosen = with_targets(ir, chosen)
+        with collector_paused():  # across both steps, or it would run between them
+            ir, chosen = with_targets(ir, chosen)
+            return printing.script(ir, dialect, chosen, default_dialect)
     return printing.script(ir, dialect, chosen, default_dialect)
 
 

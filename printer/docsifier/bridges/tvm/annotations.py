@@ -18,7 +18,7 @@ from ...dialects.tvmscript import (
 )
 from ...dialects.tvmscript.atoms import dtype_of
 from .converter import Converter, converts
-from .installed import Live, items, key_of
+from .installed import Live, array_item, array_size, items, key_of
 from .primitives import dimension
 from .trials import same
 from .values import target_config
@@ -27,9 +27,9 @@ _TENSOR_MAPS = ("tirx.TensorMapType", "ir.TensorMapType")
 _REPLICATED = 1
 
 
-def _symbol(name: str, c: Converter) -> Symbol:
-    symbol: Symbol = c.interned.get(name) or c.interned.setdefault(name, Symbol(name))
-    return symbol
+def symbol(name: str, c: Converter) -> Symbol:
+    node: Symbol = c.interned.get(name) or c.interned.setdefault(name, Symbol(name))
+    return node
 
 
 def instance(node: Any) -> Any:
@@ -41,17 +41,17 @@ def instance(node: Any) -> Any:
 
 
 def dimensions(array: Live, c: Converter) -> tuple[Expr, ...]:
-    return tuple([dimension(each, c) for each in items(array)])
+    return tuple([dimension(array_item(array, index), c) for index in range(array_size(array))])
 
 
 @converts("ir.PrimType")
 def convert_prim_type(obj: Live, c: Converter) -> Expr:
-    return _symbol(f"T.{c.dtype_named(obj)}", c)
+    return symbol(f"T.{c.dtype_named(obj)}", c)
 
 
 @converts("relax.AnyType")
 def convert_any(_obj: Live, c: Converter) -> Expr:
-    return _symbol("R.Any", c)
+    return symbol("R.Any", c)
 
 
 @converts("ir.StringType")
@@ -66,7 +66,7 @@ def convert_pointer_type(obj: Live, c: Converter) -> Expr | None:
         return call("T.TensorMap")
     dtype = c.dtype_named(element)
     if dtype == "void":
-        return _symbol("T.handle", c) if scope == "global" else call("T.handle", storage_scope=c.const(scope))
+        return symbol("T.handle", c) if scope == "global" else call("T.handle", storage_scope=c.const(scope))
     return call("T.handle", c.const(dtype), c.const(scope)) if dtype else None
 
 
@@ -78,7 +78,7 @@ def convert_tuple_type(obj: Live, c: Converter) -> Expr:
     return (
         TupleType(tuple([each if _is_relax(each) else instance(each) for each in fields]))
         if fields
-        else _symbol("R.Tuple", c)
+        else symbol("R.Tuple", c)
     )
 
 
@@ -104,7 +104,7 @@ def convert_tensor_type(obj: Live, c: Converter) -> Expr:
     if vdevice is not None:
         keywords["vdevice"] = c(vdevice)
     if shape is None:
-        return TensorType(None, dtype, keywords) if dtype or keywords else _symbol("R.Tensor", c)
+        return TensorType(None, dtype, keywords) if dtype or keywords else symbol("R.Tensor", c)
     if key_of(shape) != "relax.expr.ShapeExpr":
         return TensorType(c(shape), dtype, keywords)
     dims = dimensions(shape.values, c)
@@ -130,7 +130,7 @@ def convert_function_type(obj: Live, c: Converter) -> Expr:
         keywords["purity"] = Const(True)
     if obj.derive_func is not None:
         keywords["derive_func"] = c.const(str(obj.derive_func.name))
-    return call("R.Callable", **keywords) if keywords else _symbol("R.Callable", c)
+    return call("R.Callable", **keywords) if keywords else symbol("R.Callable", c)
 
 
 @converts("relax.DTensorType")

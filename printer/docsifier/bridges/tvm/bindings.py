@@ -24,7 +24,6 @@ from ...dialects.tvmscript.base import Body
 from ...engine.names import is_legal
 from .converter import Converter, converts, handle_of
 from .installed import RELEASE, Live, items, key_of
-from .primitives import IntImm
 from .relax_calls import value
 from .values import entries_of, table
 
@@ -42,8 +41,10 @@ def _is_void(ty: Live) -> bool:
 
 def _bound_value(obj: Live, c: Converter) -> Any:
     """An integer needs no dtype of its own here, since the annotation gives it one."""
-    is_number = type(obj) is IntImm and c.dtype(obj) in ("int32", "int64")
-    return c.placed(c.const(obj.value), obj) if is_number else value(obj, c)
+    number, dtype = c.integer(obj) or (0, "")
+    if dtype not in ("int32", "int64", "bool"):
+        return value(obj, c)
+    return c.placed(Const(bool(number) if dtype == "bool" else number), obj)
 
 
 def _restates(annotation: Expr, node: object) -> bool:

@@ -6,20 +6,15 @@ from ...dialects.tvmscript import Access, Axis, Binding, Block, Const, Evaluate,
 from ...dialects.tvmscript.base import Body
 from .buffers import allocation
 from .converter import Converter, converts
-from .installed import Live, items, tvm
+from .installed import Live, items, map_size, tvm
 from .primitives import exact_range, is_int, stop_of
 from .trials import attempt, is_small, same
-from .values import entries_of, table
 
 _AXIS_KINDS = {0: "spatial", 2: "reduce", 3: "scan", 4: "opaque"}
 
 
-def _domain(dom: Live, dtype: str, c: Converter) -> Expr:
-    """An extent if the axis starts at a zero of the extent's dtype, or else both ends."""
+def _both_ends(dom: Live, c: Converter) -> Expr:
     start, extent = dom.min, dom.extent
-    if is_int(start, 0) and c.dtype(start) == dtype:
-        node: Expr = c(extent)
-        return node
     ends = Tuple((c(start), stop_of(start, extent, c)))
     stop = extent if is_int(start, 0) else attempt(lambda: start + extent)
     exact = is_small(ends) and same(attempt(tvm.tirx.script.builder.ir._as_range, (start, stop)), dom)
@@ -27,15 +22,15 @@ def _domain(dom: Live, dtype: str, c: Converter) -> Expr:
 
 
 def _axis(axis: Live, value: Live, c: Converter) -> Stmt:
-    kind, dom, var = _AXIS_KINDS[axis.iter_type], axis.dom, axis.var
-    dtype, extent_dtype = c.dtype(var), c.dtype(dom.extent)
-    keywords: dict[str, Expr] = {}
-    if dtype != "int32" and (dtype != extent_dtype or dtype != "int64"):
-        keywords["dtype"] = c.const(dtype)
-    domain = _domain(dom, extent_dtype, c)
+    """Its extent is enough if it starts at a zero of the same dtype, which TVM requires of its variable too."""
+    kind, dom = _AXIS_KINDS[axis.iter_type], axis.dom
+    extent = dom.extent
+    dtype = c.dtype(extent)
+    keywords: dict[str, Expr] = {} if dtype in ("int32", "int64") else {"dtype": c.const(dtype)}
+    domain = c(extent) if c.integer(dom.min) == (0, dtype) else _both_ends(dom, c)
     if value is None:
-        return Binding(call(f"T.axis.{kind}", domain, **keywords), c.define(var))
-    node = Axis(kind, domain, c(value), keywords, c.define(var))
+        return Binding(call(f"T.axis.{kind}", domain, **keywords), c.define(axis.var))
+    node = Axis(kind, domain, c(value), keywords, c.define(axis.var, None, dtype))
     return c.placed(node, axis) if c.watched else node
 
 
@@ -46,10 +41,12 @@ def _contents(block: Live, realize: Live, c: Converter) -> Body:
     if realize is not None and not is_int(realize.predicate, 1):
         body.append(Evaluate(call("T.where", c(realize.predicate))))
     body += [Access("reads", c.each(block.reads)), Access("writes", c.each(block.writes))]
-    if annotations := entries_of(block.annotations):
-        body.append(Evaluate(call("T.sblock_attr", table(annotations, c))))
-    body += [allocation("T.sblock_alloc_buffer", buffer, {}, c) for buffer in items(block.alloc_buffers)]
-    body += [stmt for match in items(block.match_buffers) for stmt in c.body(match)]
+    if map_size(block.annotations):
+        body.append(Evaluate(call("T.sblock_attr", c(block.annotations))))
+    for buffer in items(block.alloc_buffers):
+        body.append(allocation("T.sblock_alloc_buffer", buffer, {}, c))
+    for match in items(block.match_buffers):
+        body += c.body(match)
     if block.init is not None:
         body.append(Init(c.body(block.init)))
     return (*body, *c.body(block.body))

@@ -28,9 +28,9 @@ from ...dialects.tvmscript import (
 )
 from ...ir.traverse import variables
 from .converter import Converter, converts, handle_of
-from .installed import RELEASE, Live, items, key_of, resolve
+from .installed import RELEASE, IntImm, Live, items, key_of, resolve
 from .layouts import is_row_major
-from .primitives import IntImm, exact_range, is_int, stop_of
+from .primitives import exact_range, is_int, stop_of
 from .trials import attempt, is_small, same
 from .values import entries_of, table
 
@@ -53,9 +53,9 @@ def _keywords(
     strides, offset, factor = items(ty.strides), ty.elem_offset, ty.offset_factor
     if strides:
         keywords["strides"] = Tuple(tuple([c(stride) for stride in strides]))
-    if implied is not None and _is_new(offset, index_dtype, c):
+    if implied is not None and type(offset) is not IntImm and _is_new(offset, index_dtype, c):
         implied[handle_of(offset)] = ("elem_offset", None)
-    elif factor != 1 or not is_int(offset, 0) or c.dtype(offset) != index_dtype:
+    elif factor != 1 or c.integer(offset) != (0, index_dtype):
         keywords["elem_offset"] = c(offset)
     if (scope := ty.storage_scope) != "global":
         keywords["scope"] = c.const(str(scope))
@@ -179,6 +179,8 @@ def convert_declaration(obj: Live, c: Converter) -> tuple[Stmt]:
     buffer, data = obj.buffer, c(obj.data)
     if handle_of(buffer) in c.announced:
         return _of_announced("DeclBuffer", c(buffer), data=data)
+    if buffer.ty.storage_scope == "tmem" and buffer.ty.allocated_addr:  # the parser derives the data from the address
+        return (allocation("T.decl_buffer", buffer, {}, c),)
     if type(data) is Attribute and data.name == "data" and not c.knows(buffer) and _is_view(buffer, obj.data.args[0]):
         return (Binding(Call(Attribute(data.value, "view"), c.each(buffer.ty.shape)), c.define(buffer)),)
     return (allocation("T.decl_buffer", buffer, {"data": data}, c),)
@@ -192,7 +194,7 @@ def _index(index: Live, c: Converter) -> Any:
     if stride.value < 1 or not is_small(c(index.base)):
         return c(index)
     extent = index.lanes * stride
-    c.temporaries.append(extent)
+    c.temporaries.append(extent)  # its handle is about to be remembered
     return Slice(c(index.base), stop_of(index.base, extent, c), None if stride.value == 1 else c(stride))
 
 
@@ -204,8 +206,9 @@ def _scalar(buffer: Live, indices: list[Live], c: Converter) -> Var | None:
 
 @converts("ir.TensorLoad")
 def convert_load(obj: Live, c: Converter) -> Expr:
-    source, indices = obj.source, items(obj.indices)
-    return (c.scalars and _scalar(source, indices, c)) or Load(c(source), tuple([c(index) for index in indices]))
+    if c.scalars and (scalar := _scalar(obj.source, items(obj.indices), c)):
+        return scalar
+    return Load(c(obj.source), c.each(obj.indices))
 
 
 @converts("tirx.BufferLoad")
@@ -227,7 +230,10 @@ def convert_store(obj: Live, c: Converter) -> tuple[Stmt]:
         return (Evaluate(Call(Attribute(c(buffer), "vstore"), args, {"predicate": c(obj.predicate)})),)
     if c.scalars and (scalar := _scalar(buffer, indices, c)):
         return (Assign(scalar, value),)
-    return (Store(c(buffer), tuple([_index(index, c) for index in indices]), value),)
+    nodes = [c(index) for index in indices]
+    if nodes and type(nodes[-1]) is Call:  # only the last index can be a vector
+        nodes[-1] = _index(indices[-1], c)
+    return (Store(c(buffer), tuple(nodes), value),)
 
 
 def _subscript_is_exact(buffer: Live, ranges: list[Live], node: Expr) -> bool:
@@ -249,13 +255,13 @@ def region(obj: Live, c: Converter, *, sliced: bool = False) -> Expr:
     indices, doubtful, points = [], False, 0
     for each in ranges:
         start, extent = each.min, each.extent
-        fixed = type(extent) is IntImm
-        if fixed and extent.value == 1:
+        length, dtype = c.integer(extent) or (None, c.dtype(extent))
+        if length == 1:
             indices.append(c(start))
             points += 1
         else:
             indices.append(Slice(c(start), stop_of(start, extent, c)))
-        if c.dtype(start) != c.dtype(extent) or not (fixed or (is_int(start, 0) and key_of(extent) == "ir.Var")):
+        if c.dtype(start) != dtype or (length is None and not (is_int(start, 0) and key_of(extent) == "ir.Var")):
             doubtful = True
     if sliced and ranges and points == len(ranges):
         indices[-1], points = Slice(indices[-1], stop_of(ranges[-1].min, ranges[-1].extent, c)), 0

@@ -10,7 +10,7 @@ from ...dialects.tvmscript import Const, Expr, Stmt, Var
 from ...ir.nodes import replace
 from ...ir.span import Span
 from ...ir.stack import STRIDE, deeper
-from .installed import Live, items, key_of, key_of_class
+from .installed import TYPE_KEYS, IntImm, Live, array_item, array_size, items, key_of
 
 Rule = Callable[[Live, "Converter"], Any]
 """Gives a node for an expression or a type, and a tuple of nodes for a statement. None declines."""
@@ -37,7 +37,7 @@ class _Dispatch(dict[type, tuple[Rule, bool]]):
     """By Python class: its rule, and whether it has a span."""
 
     def __missing__(self, cls: type) -> tuple[Rule, bool]:
-        self[cls] = found = _RULES.get(key_of_class(cls), _RULES[FALLBACK]), hasattr(cls, "span")
+        self[cls] = found = _RULES.get(TYPE_KEYS[cls], _RULES[FALLBACK]), hasattr(cls, "span")
         return found
 
 
@@ -68,8 +68,11 @@ class Converter:
         self.members: dict[tuple[int, str, int], tuple[Live, Any]] = {}
         """The converted functions of the module, with all that their keys refer to."""
         self.earlier_members: dict[tuple[int, str, int], tuple[Live, Any]] = {}
+        self.integers: dict[int, tuple[int, str]] = {}
+        """The value and dtype of each IntImm. They are most of any module, so they have a short way."""
         self.opaque: dict[int, object] = {}
         self._dtypes: dict[int, str] = {}
+        self._dtypes_of_values: dict[int, str] = {}
         self._depth = 0
 
     def __call__(self, obj: Live) -> Any:
@@ -80,6 +83,11 @@ class Converter:
         node = self.nodes.get(handle)
         if node is not None:
             return node
+        if type(obj) is IntImm and obj.span is None and not self.watched:
+            node = self.interned.get(self.integer(obj))
+            if node is not None and node.dtype == "int64":
+                self.nodes[handle] = node
+                return node
         rule, has_span = _DISPATCH[type(obj)]
         depth = self._depth = self._depth + 1
         try:
@@ -97,7 +105,19 @@ class Converter:
         return node
 
     def each(self, array: Live) -> tuple[Any, ...]:
-        return tuple([self(item) for item in items(array)])
+        size = array_size(array)
+        return tuple([self(array_item(array, index)) for index in range(size)]) if size else ()
+
+    def integer(self, obj: Live) -> tuple[int, str] | None:
+        """The value and the dtype of an IntImm; None for anything else."""
+        if type(obj) is not IntImm:
+            return None
+        handle = obj.__chandle__()
+        found = self.integers.get(handle)
+        if found is None:
+            ty = obj.ty
+            found = self.integers[handle] = obj.value, self._dtypes.get(ty.__chandle__()) or self.dtype_named(ty)
+        return found
 
     def body(self, stmt: Live) -> tuple[Stmt, ...]:
         nodes = () if stmt is None else self(stmt)
@@ -125,13 +145,18 @@ class Converter:
             watchers.append(node)
         return node
 
-    def define(self, var: Live, annotation: Expr | None = None) -> Var:
-        """The variable for a definition. One that has been mentioned already stays the variable that it was."""
+    def define(self, var: Live, annotation: Expr | None = None, dtype: str = "") -> Var:
+        """The variable for a definition. One that has been mentioned already stays the variable that it was.
+
+        `dtype`, where the definition implies it, saves looking it up later.
+        """
         handle = var.__chandle__()
         node: Var | None = self.nodes.get(handle)
         if type(node) is not Var:
             node = Var(var.name, annotation) if var.span is None else Var(var.name, annotation, span=span_of(var))
             self.nodes[handle] = self.placed(node, var) if self.watched else node
+        if dtype:
+            self._dtypes_of_values[handle] = dtype
         return node
 
     def knows(self, var: Live) -> bool:
@@ -139,8 +164,12 @@ class Converter:
 
     def dtype(self, obj: Live) -> str:
         """The dtype of a primitive expression, or "" for any other."""
-        ty = obj.ty
-        return self._dtypes.get(ty.__chandle__()) or self.dtype_named(ty)
+        handle = obj.__chandle__()
+        dtype = self._dtypes_of_values.get(handle)
+        if dtype is None:
+            ty = obj.ty
+            dtype = self._dtypes_of_values[handle] = self._dtypes.get(ty.__chandle__()) or self.dtype_named(ty)
+        return dtype
 
     def dtype_named(self, ty: Live) -> str:
         handle = ty.__chandle__()
@@ -160,11 +189,13 @@ class Converter:
     def setting(self, **state: object) -> Iterator[None]:
         """Change some attributes for a while."""
         outer = {name: getattr(self, name) for name in state}
-        vars(self).update(state)
+        for name, value in state.items():  # not through vars(), after which every attribute is slower to read
+            setattr(self, name, value)
         try:
             yield
         finally:
-            vars(self).update(outer)
+            for name, value in outer.items():
+                setattr(self, name, value)
 
 
 def span_of(obj: Live) -> Span | None:

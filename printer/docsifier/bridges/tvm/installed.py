@@ -82,15 +82,19 @@ def resolve(name: str) -> Any:
         return None
 
 
-@functools.cache
-def key_of_class(cls: type) -> str:
-    """TVM's type key, or "" for a class of Python's own."""
-    info = getattr(cls, "__tvm_ffi_type_info__", None)
-    return "" if info is None else str(info.type_key)
+class _TypeKeys(dict[type, str]):
+    def __missing__(self, cls: type) -> str:
+        info = getattr(cls, "__tvm_ffi_type_info__", None)
+        self[cls] = key = "" if info is None else str(info.type_key)
+        return key
+
+
+TYPE_KEYS = _TypeKeys()
 
 
 def key_of(obj: Live) -> str:
-    return key_of_class(type(obj))  # type: ignore[arg-type]
+    """TVM's type key, or "" for a value of Python's own."""
+    return TYPE_KEYS[type(obj)]
 
 
 @functools.cache
@@ -104,10 +108,13 @@ def field_names(cls: type) -> tuple[str, ...]:
     return tuple(names)
 
 
-_size, _item = ffi.get_global_func("ffi.ArraySize"), ffi.get_global_func("ffi.ArrayGetItem")
+array_size, array_item, map_size = map(ffi.get_global_func, ("ffi.ArraySize", "ffi.ArrayGetItem", "ffi.MapSize"))
+IntImm, FloatImm = tvm.tirx.IntImm, tvm.tirx.FloatImm
 
 
 def items(array: Live) -> list[Live]:
     """The elements of an Array, in a third of the time that iterating it takes."""
-    size = _size(array)
-    return [_item(array, index) for index in range(size)] if size else []
+    size = array_size(array)
+    if size < 3:
+        return [] if not size else [array_item(array, 0)] if size == 1 else [array_item(array, 0), array_item(array, 1)]
+    return [array_item(array, index) for index in range(size)]

@@ -7,8 +7,7 @@ from typing import Any
 
 from ...dialects.tvmscript import Attribute, Call, Const, Expr, List, Symbol, call
 from .converter import Converter, converts
-from .installed import Live, items, key_of, resolve, tvm
-from .primitives import IntImm
+from .installed import IntImm, Live, items, key_of, resolve, tvm
 from .trials import attempt, same, same_call
 from .values import STRINGS, attribute, entries_of, table
 
@@ -56,12 +55,16 @@ def attrs_value(attrs: Live, c: Converter) -> Expr:
     return Call(Symbol("tvm.ir.make_node"), (Const(key_of(attrs)),), fields)
 
 
+def _number(args: list[Live]) -> int | None:
+    return int(args[0].value) if args and type(args[0]) is IntImm else None
+
+
 def _by_name(obj: Live, c: Converter) -> Expr | None:
     op_name = str(obj.op.name)
     name, place = _spelling(op_name)
     args, ty = items(obj.args), obj.ty
     nodes, values = [c(arg) for arg in args], [as_written(arg, c) for arg in args]
-    if op_name in _LLVM and (intrinsic := attempt(tvm.target.codegen.llvm_get_intrinsic_name, values[0])):
+    if op_name in _LLVM and (intrinsic := attempt(tvm.target.codegen.llvm_get_intrinsic_name, _number(args))):
         nodes[0], values[0] = Const(str(intrinsic)), str(intrinsic)
     if place in (_DTYPE_FIRST, _DTYPE_LAST):
         index = 0 if place == _DTYPE_FIRST else len(args)
@@ -72,6 +75,12 @@ def _by_name(obj: Live, c: Converter) -> Expr | None:
     given = {key: as_python(value) for key, value in attrs.items()}
     if op_name == "tirx.call_ffi_kernel":
         keywords["ret_ty"], given["ret_ty"] = type_value(ty, c), ty
+    if op_name == "tirx.cuda.func_call" and values and isinstance(values[-1], str):
+        given["source_code"] = values.pop()
+        nodes.pop()
+        keywords["source_code"] = Const(given["source_code"])
+        if (dtype := c.dtype_named(ty)) != "void":
+            keywords["return_type"], given["return_type"] = type_value(ty, c), dtype or ty
     built = attempt(resolve(name), *values, **given)
     return Call(Symbol(name), tuple(nodes), keywords) if same_call(built, obj) and same(built.ty, ty) else None
 

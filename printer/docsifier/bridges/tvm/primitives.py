@@ -22,11 +22,9 @@ from ...dialects.tvmscript import (
     call,
 )
 from .converter import VARIABLES, Converter, converts, handle_of
-from .installed import RELEASE, Live, items, key_of, resolve, tvm
+from .installed import RELEASE, FloatImm, IntImm, Live, items, key_of, resolve, tvm
 from .trials import attempt
 from .values import STRINGS, string
-
-IntImm, FloatImm = tvm.tirx.IntImm, tvm.tirx.FloatImm
 
 _LARGEST_INT64 = 2**63 - 1
 _LARGEST_FLOAT32 = 3.4028234663852886e38
@@ -111,9 +109,11 @@ def convert_string(obj: Live, _c: Converter) -> Expr:
 
 def dimension(obj: Live, c: Converter) -> Any:
     """An expression in a place where TVM takes a bare integer for an int64."""
-    if type(obj) is IntImm and c.dtype(obj) == "int64":
-        return c.placed(c.const(obj.value), obj) if c.watched else c.const(obj.value)
-    return c(obj)
+    number = c.integer(obj)
+    if number is None or number[1] != "int64":
+        return c(obj)
+    node = c.interned.get((number[0], None)) or c.const(number[0])
+    return c.placed(node, obj) if c.watched else node
 
 
 def _operands(a: Live, b: Live, c: Converter) -> tuple[Expr, Expr]:

@@ -34,6 +34,7 @@ from .installed import RELEASE, Live, ffi, items, key_of, tvm
 from .statements import with_threads
 from .values import entries_of, table
 
+_DIMENSION_TYPES = ("T.int32", "T.int64") if RELEASE == "0.27" else ("T.int32",)
 _ORDER = {"relax.expr.ExternFunc": 0, "tirx.PrimFunc": 1, "relax.expr.Function": 2}
 
 
@@ -41,12 +42,14 @@ def _parameters(obj: Live, c: Converter) -> tuple[tuple[Var, ...], list[Stmt]]:
     """The parameters, and a `T.match_buffer` for each buffer whose type a signature cannot hold."""
     params: list[Var] = []
     matches: list[Stmt] = []
-    for param in items(obj.params):
-        if key_of(param.ty) != "tirx.BufferType":
+    given = [(param, key_of(param.ty) == "tirx.BufferType") for param in items(obj.params)]
+    scalars = [param for param, is_buffer in given if not is_buffer]
+    for param, is_buffer in given:
+        if not is_buffer:
             params.append(c.define(param, c(param.ty)))
             continue
         var = define_matched(param, c, parameter=True)
-        if _fits_signature(var, params):
+        if _fits_signature(var, params, scalars, c):
             params.append(var)
         else:
             params.append(Var(f"{var.name}_handle", Symbol("T.handle")))
@@ -54,12 +57,21 @@ def _parameters(obj: Live, c: Converter) -> tuple[tuple[Var, ...], list[Stmt]]:
     return tuple(params), matches
 
 
-def _fits_signature(buffer: Var, earlier: Sequence[Var]) -> bool:
-    """Only a shape can introduce a variable there."""
+def _is_plain_dimension(dim: Expr) -> bool:
+    return type(dim) is Const or (type(dim) is Var and getattr(dim.type, "name", None) in _DIMENSION_TYPES)
+
+
+def _fits_signature(buffer: Var, earlier: Sequence[Var], scalars: list[Live], c: Converter) -> bool:
+    """Only a shape can introduce a variable there, and only one of a few dtypes or one that is a parameter too."""
     made = buffer.type
-    if not isinstance(made, BufferType) or not made.keywords:
+    if not isinstance(made, BufferType) or (not made.keywords and all(map(_is_plain_dimension, made.shape))):
         return True
-    known = {id(var) for var in (*earlier, *variables(made.shape), *variables(tuple(earlier)))}
+    known = {id(var) for var in variables(tuple(earlier))}
+    later = {id(c(each)) for each in scalars if c.knows(each)}
+    for var in variables(made.shape):
+        if id(var) not in known and id(var) not in later and not _is_plain_dimension(var):
+            return False
+        known.add(id(var))
     return all(id(var) in known for var in variables(made.keywords))
 
 
@@ -73,11 +85,16 @@ def _with_bare_root(body: Body) -> Body:
     return body
 
 
+def _has_laid_out_parameter(obj: Live) -> bool:
+    """The flag `s_tir=True` would take its layout away, which the attribute of that name does not."""
+    return any(getattr(param.ty, "layout", None) is not None for param in items(obj.params))
+
+
 def _prim_func(obj: Live, name: str, c: Converter) -> PrimFunc:
     attrs = entries_of(obj.attrs)
     flags = visibility(attrs, name)
     for key, flag in (("s_tir", "s_tir"), ("tirx.persistent_kernel", "persistent")):
-        if attrs.get(key) is True:
+        if attrs.get(key) is True and not (flag == "s_tir" and _has_laid_out_parameter(obj)):
             flags[flag] = Const(attrs.pop(key))
     c.schedulable = "s_tir" in flags
     params, matches = _parameters(obj, c)

@@ -7,11 +7,10 @@ import struct
 from typing import Any
 
 from ...dialects.tvmscript import Attribute, Call, Const, Expr, List, Load, Symbol, Tensor, Tuple, call
-from .annotations import dimensions, instance
+from .annotations import dimensions, instance, symbol
 from .converter import Converter, converts
-from .installed import Live, ffi, items, key_of, resolve
+from .installed import IntImm, Live, ffi, items, key_of, resolve
 from .intrinsics import as_python, attrs_value, convert_intrinsic
-from .primitives import IntImm
 from .trials import attempt, same_call
 from .values import STRINGS, attribute, entries_of, serialised, table, tensor
 
@@ -133,15 +132,15 @@ def _destination_passing(obj: Live, name: str, c: Converter) -> Expr | None:
     outputs = items(types[0].fields) if several else types
     if several and len(outputs) == 1:  # a list of one would be read as its item
         return None
-    if name == "R.call_tir" and any(key_of(each) == "relax.DTensorType" for each in outputs):
-        name = "R.dist.call_tir"
     nodes = tuple([instance(c(each)) for each in outputs])
+    if name == "R.call_tir" and "relax.DTensorType" in map(key_of, outputs):
+        name = "R.dist.call_tir"
     keywords: dict[str, Expr] = {"out_ty": List(nodes) if several else nodes[0]}
     if obj.attrs is not None:
         keywords |= {key: each for key, each in _keywords(obj, c).items() if getattr(each, "entries", None) != ()}
     if len(args) == 3:
         keywords["tir_vars"] = c(args[2])
-    return Call(c.interned.setdefault(name, Symbol(name)), (_callee(args[0], c), c(args[1])), keywords)
+    return Call(symbol(name, c), (_callee(args[0], c), c(args[1])), keywords)
 
 
 def _as_written(obj: Live, node: Any) -> Live:
@@ -153,11 +152,14 @@ def _as_written(obj: Live, node: Any) -> Live:
     return obj
 
 
-def _by_name(obj: Live, name: str, operands: list[Any], c: Converter) -> Expr | None:
+def _by_name(obj: Live, name: str, operands: list[Any], c: Converter, *, bare: bool) -> Expr | None:
     args, types = items(obj.args), items(obj.ty_args)
     values = [_as_written(*pair) for pair in zip(args, operands, strict=True)]
     keywords = _keywords(obj, c)
     given = {str(key): as_python(each) for key, each in entries_of(obj.attrs).items()}
+    for key, each in given.items():
+        if bare and type(each) is IntImm:
+            keywords[key], given[key] = c.const(each.value), each.value
     if (position := _FORMAT_POSITION.get(name, len(args))) < len(args):
         keywords["format"], given["format"] = operands.pop(position), values.pop(position)
         if position and len(operands) > 2:
@@ -179,7 +181,8 @@ def _operator(obj: Live, c: Converter) -> Expr | None:
         return _destination_passing(obj, name, c)
     args = items(obj.args)
     usual = [_truth_value(arg, value(arg, c) if index else _callee(arg, c), c) for index, arg in enumerate(args)]
-    return _by_name(obj, name, usual, c) or _by_name(obj, name, [explicit(arg, c) for arg in args], c)
+    named = _by_name(obj, name, usual, c, bare=True)
+    return named or _by_name(obj, name, [explicit(arg, c) for arg in args], c, bare=False)
 
 
 def _packed(obj: Live, c: Converter) -> Expr:

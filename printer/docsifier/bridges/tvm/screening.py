@@ -96,10 +96,12 @@ def _is_of_the_language(name: str) -> bool:
     is_hidden = last.startswith("_") and (parent != "T.cuda" or last.endswith("__"))  # T.cuda.__shfl_sync
     if not parent or is_hidden or last in _RUN_CODE or (last in _SHAPED and parent != "R"):
         return False
-    if parent not in _CONTAINERS:  # it may be an object that serves as a namespace, as T.ptx does
-        if not _is_of_the_language(parent) or inspect.isclass(resolve(parent)) or inspect.isroutine(resolve(parent)):
-            return False
-    return _is_from_tvm(resolve(name))
+    return (parent in _CONTAINERS or _is_namespace(parent)) and _is_from_tvm(resolve(name))
+
+
+def _is_namespace(name: str) -> bool:
+    """Whether this is an object that holds intrinsics, as `T.ptx` does."""
+    return _is_of_the_language(name) and not inspect.isclass(resolve(name)) and not inspect.isroutine(resolve(name))
 
 
 def _check_symbol(name: str) -> None:

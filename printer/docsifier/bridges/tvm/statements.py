@@ -8,10 +8,8 @@ from dataclasses import dataclass
 from ...dialects.tvmscript import (
     Assert,
     Binding,
-    Break,
     Call,
     Const,
-    Continue,
     Dict,
     Evaluate,
     Expr,
@@ -31,13 +29,14 @@ from ...dialects.tvmscript import (
 from ...dialects.tvmscript.base import Body
 from .buffers import initialised, region
 from .converter import Converter, converts, handle_of
-from .installed import RELEASE, Live, items, key_of, resolve
+from .installed import RELEASE, IntImm, Live, items, key_of, map_size, resolve
 from .primitives import is_int, stop_of
 from .trials import same
 from .values import attribute, entries_of, table
 
 _LOOP_KINDS = ("serial", "parallel", "vectorized", "unroll", "thread_binding")
 _THREAD_INDEX = 1
+_ZERO = Const(0)
 _SCOPE_IDS = (
     "cluster_id", "cta_id", "cta_id_in_cluster", "warpgroup_id", "warp_id", "warp_id_in_wg", "lane_id", "thread_id",
     "thread_id_in_wg", "cta_id_in_pair",
@@ -92,7 +91,7 @@ def convert_return(obj: Live, c: Converter) -> Body:
 
 @converts("tirx.Break", "tirx.Continue")
 def convert_jump(obj: Live, _c: Converter) -> Body:
-    return (Break() if key_of(obj) == "tirx.Break" else Continue(),)
+    return (Evaluate(call(key_of(obj).replace("tirx.", "T."))),)  # `break` would load as a call of T.break_loop
 
 
 def _annotations(annotations: dict[str, Live], kind: str, c: Converter) -> dict[str, Expr]:
@@ -108,17 +107,17 @@ def _annotations(annotations: dict[str, Live], kind: str, c: Converter) -> dict[
 @converts("tirx.For")
 def convert_for(obj: Live, c: Converter) -> Body:
     kind, start, extent, var = _LOOP_KINDS[obj.kind], obj.min, obj.extent, obj.loop_var
-    bounds = (c.const(0), c(extent)) if is_int(start, 0) else (c(start), stop_of(start, extent, c))
+    first, last = (_ZERO, c(extent)) if is_int(start, 0) else (c(start), stop_of(start, extent, c))
     keywords: dict[str, Expr] = {}
     if obj.thread_binding is not None:
         keywords["thread"] = c.const(str(obj.thread_binding.thread_tag))
-    elif RELEASE == "0.27" and (dtype := c.dtype(var)) != c.dtype(extent):
+    elif RELEASE == "0.27" and type(extent) is not IntImm and (dtype := c.dtype(var)) != c.dtype(extent):
         keywords["dtype"] = c.const(dtype)
-    if annotations := entries_of(obj.annotations):
-        keywords |= _annotations(annotations, kind, c)
+    if map_size(obj.annotations):
+        keywords |= _annotations(entries_of(obj.annotations), kind, c)
     if obj.step is not None:
         keywords["step"] = c(obj.step)
-    return (For(kind, *bounds, keywords, c.define(var), c.body(obj.body)),)
+    return (For(kind, first, last, keywords, c.define(var), c.body(obj.body)),)
 
 
 @dataclass(slots=True)

@@ -10,7 +10,7 @@ from typing import Any
 
 from ...dialects.tvmscript import BaseFunc, Module
 from ...engine.options import did_you_mean
-from ...passes import Pass, PassContext
+from ...passes import Pass, PassContext, PassInfo
 from .. import is_live
 from .installed import Live, tvm
 from .instruments import info_of
@@ -42,7 +42,8 @@ def _context_like(ctx: PassContext) -> AbstractContextManager[object]:
 
 class _TVMPass(Pass):
     def __init__(self, wrapped: Live) -> None:
-        super().__init__(info_of(wrapped.info))
+        info = info_of(wrapped.info)
+        super().__init__(PassInfo(info.opt_level, info.name))  # even a Sequential is one step here
         self._wrapped = wrapped
 
     def transform(self, mod: Any, ctx: PassContext) -> Any:
@@ -50,10 +51,8 @@ class _TVMPass(Pass):
             with _context_like(ctx):
                 return self._wrapped(mod)
         alone = isinstance(mod, BaseFunc)
-        if mod is _handover.ir:
-            live = _handover.live.clone()  # some passes change their input
-        else:
-            live = to_tvm(Module((mod,)) if alone else mod)
+        # A clone, since some passes change their input.
+        live = _handover.live.clone() if mod is _handover.ir else to_tvm(Module((mod,)) if alone else mod)
         with _context_like(ctx):
             live = self._wrapped(live)
         result = from_tvm(live)

@@ -51,7 +51,7 @@ def entries_of(obj: Live) -> dict[Any, Live]:
     if key_of(obj) == "ir.DictAttrs":
         obj = obj._dict()
     if key_of(obj) in ("ffi.Map", "ffi.Dict"):
-        return dict(obj.items()) if len(obj) else {}
+        return dict(obj.items())
     return {name: getattr(obj, name) for name in field_names(type(obj))}  # type: ignore[arg-type]
 
 
@@ -137,6 +137,6 @@ def convert_anything(obj: Live, c: Converter) -> Any:
     if not (names and isinstance(obj, tvm.ir.Expr | tvm.tirx.Stmt | tvm.IRModule)) and (entry := serialised(obj)):
         return entry
     if not names:
-        return _unknown(handle_of(obj), key_of(obj), c)
+        return _unknown(handle_of(obj), key_of(obj) or f"ffi.{type(obj).__name__}", c)
     fields = {name: getattr(obj, name, None) for name in names}
     return Record(key_of(obj), {name: _field(value, c) for name, value in fields.items()})
