@@ -1,4 +1,4 @@
-"""`docsifier reduce`, run as a process."""
+"""`docsifier reduce`, with real commands and workers."""
 
 import gzip
 import os
@@ -9,9 +9,11 @@ import time
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 
 import docsifier as ds
 import toy
+from docsifier.cli import cli
 from docsifier.passes import read_reproducer
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="the command needs a POSIX system")
@@ -56,19 +58,19 @@ def emit(mod, ctx):
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
     Path("in.py").write_text(PROGRAM)
     return tmp_path
 
 
 def docsifier(*words, **options):
-    done = subprocess.run([*COMMAND, *words], capture_output=True, text=True, timeout=120, **options)
-    assert f"{Path(ds.__file__).parent}" not in done.stderr, done.stderr
-    return done
+    return subprocess.run([*COMMAND, *words], capture_output=True, text=True, timeout=120, **options)
 
 
 def reduce(*words, status=0, file="in.py", **options):
-    done = docsifier("reduce", file, "-o", "out.py", *words, **options)
-    assert done.returncode == status, done.stderr
+    done = CliRunner().invoke(cli, ["reduce", file, "-o", "out.py", *words], catch_exceptions=False, **options)
+    assert done.exit_code == status, done.stderr
+    assert f"{Path(ds.__file__).parent}" not in done.stderr, "a traceback shows the user's frames only"
     return done
 
 
@@ -208,7 +210,7 @@ def test_a_users_dialect_comes_to_the_function_as_ir():
         "import docsifier, toy\ndef test(ir):\n    return toy.Mul in map(type, docsifier.walk(ir))"
     )
     paths = os.pathsep.join([str(Path(toy.__file__).parent), os.environ.get("PYTHONPATH", "")])
-    reduce("--dialect", "toy:sweet", "--test-py", "check.py:test", env=os.environ | {"PYTHONPATH": paths})
+    reduce("--dialect", "toy:sweet", "--test-py", "check.py:test", env={"PYTHONPATH": paths})
     assert code() == ["print(0 * 0)"]
 
 
@@ -248,11 +250,11 @@ def test_standard_input_and_compressed_output():
 
 
 def test_a_failing_pipeline_shrinks_and_keeps_its_own_error():
-    Path("mine.py").write_text(PASSES)
-    specs = "mine:idle,mine:lower,mine:idle,mine:emit,mine:idle"
-    assert reduce("--passes", specs).stdout == "passes: mine:lower,mine:emit\n"
+    Path("failing_passes.py").write_text(PASSES)
+    specs = ",".join(f"failing_passes:{name}" for name in ["idle", "lower", "idle", "emit", "idle"])
+    assert reduce("--passes", specs).stdout == "passes: failing_passes:lower,failing_passes:emit\n"
     assert code() == MINIMUM
-    assert Path("out.py").read_text().startswith("# passes: mine:lower,mine:emit\n")
+    assert Path("out.py").read_text().startswith("# passes: failing_passes:lower,failing_passes:emit\n")
 
 
 def test_a_command_is_told_the_passes():
@@ -261,11 +263,32 @@ def test_a_command_is_told_the_passes():
 
 
 def test_a_reproducer_reduces_to_a_reproducer():
-    Path("mine.py").write_text(PASSES)
-    assert docsifier("opt", "in.py", "--passes", "mine:lower,mine:emit", "--reproducer", "crash.py").returncode == 1
+    Path("failing_passes.py").write_text(PASSES)
+    assert (
+        docsifier(
+            "opt", "in.py", "--passes", "failing_passes:lower,failing_passes:emit", "--reproducer", "crash.py"
+        ).returncode
+        == 1
+    )
     assert "If you trust it" in reduce(file="crash.py", status=2).stderr
-    reduce("--passes", "mine:emit", file="crash.py")
+    reduce("--passes", "failing_passes:emit", file="crash.py")
     assert code() == [*MINIMUM[:2], "T.exp2(0)"]
     saved = read_reproducer(Path("out.py").read_text())
-    assert saved.passes == ("mine:emit",)
+    assert saved.passes == ("failing_passes:emit",)
     assert "no instruction for exp2" in docsifier(*saved.command("out.py").split()[1:]).stderr
+
+
+def test_a_pass_that_reports_errors_has_to_report_the_same_one():
+    Path("linting_pass.py").write_text("""
+import docsifier as ds
+from docsifier.dialects import tvmscript as ts
+from docsifier.passes import module_pass
+
+@module_pass(opt_level=0)
+def lint(mod, ctx):
+    calls = [node for node in ds.walk(mod) if type(node) is ts.Call and node.op == "T.exp"]
+    ctx.emit(ds.Diagnostic("exp is not allowed" if calls else "something else is wrong", mod))
+    return mod
+""")
+    reduce("--passes", "linting_pass:lint")
+    assert code() == MINIMUM

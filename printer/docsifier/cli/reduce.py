@@ -9,6 +9,7 @@ import re
 import shlex
 import signal
 import sys
+import threading
 import warnings
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -155,6 +156,8 @@ def command(
 
     A reproducer saved by `docsifier opt` needs no test. The output always holds the best result so far.
     """
+    if os.name != "posix":
+        raise InputError("docsifier reduce needs a POSIX system, such as Linux, macOS or WSL")
     _check_output(file, output)
     source = output if resume and os.path.exists(output) else file
     runner = _runner(test, test_py, reading)
@@ -195,7 +198,10 @@ def command(
     for warning in caught:
         click.echo(f"warning: {warning.message}", err=True)
     if not quiet:
-        click.echo(keeper.summary(), err=True)
+        capped = keeper.latest and options["max_tests"] and keeper.latest.tests >= options["max_tests"]
+        click.echo(
+            keeper.summary() + ("\nStopped at --max-tests; --resume may get further." if capped else ""), err=True
+        )
     if specs or saved:
         click.echo(f"passes: {shlex.quote(','.join(passes)) if passes else 'none is needed'}")
     return OK
@@ -241,6 +247,7 @@ def _filename(file: str) -> str:
 def _stopping_on_signals() -> Iterator[None]:
     """Tests run in sessions of their own, so a signal to this process has to end them too."""
     wanted = [each for each in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(each) is signal.SIG_DFL]
+    wanted = wanted if threading.current_thread() is threading.main_thread() else []
     for each in wanted:
         signal.signal(each, signal.default_int_handler)
     try:

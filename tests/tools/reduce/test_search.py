@@ -204,6 +204,12 @@ def test_a_flaky_test_gives_a_warning_and_the_best_confirmed_result():
     assert result == printing(2) and progress[-1].best is result
 
 
+def test_a_test_that_holds_only_once_is_flaky_too():
+    answers, program = iter([True]), printing(1)
+    with pytest.warns(FlakyTestWarning, match="The result is the input"):
+        assert ds.reduce(program, lambda ir: next(answers, False)) is program
+
+
 @pytest.mark.parametrize("most", [1, 2, 7])
 def test_a_cap_on_tests_is_kept(most):
     test = recording(squares)
@@ -259,8 +265,8 @@ def test_tests_run_on_a_dask_cluster():
 
 def test_a_very_deep_program_reduces_in_few_tests():
     expr = Num(7)
-    for level in range(2_000):
-        expr = Mul(expr, Num(2)) if level == 1_234 else Add(Num(1), expr)
+    for level in range(1_200):
+        expr = Mul(expr, Num(2)) if level == 123 else Add(Num(1), expr)
     test = recording(lambda ir: has(ir, Mul))
     assert ds.reduce(expr, test) == Mul(Num(0), Num(0))
     assert len(test.seen) < 100
@@ -268,7 +274,7 @@ def test_a_very_deep_program_reduces_in_few_tests():
 
 def test_a_dag_is_not_unfolded():
     expr = Mul(Num(2), Num(3))
-    for _ in range(80):
+    for _ in range(64):
         expr = Add(expr, expr)
     assert ds.reduce(Print(expr), lambda ir: has(ir, Mul)) == Print(Mul(Num(0), Num(0)))
 

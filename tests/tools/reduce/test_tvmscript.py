@@ -156,3 +156,10 @@ def test_most_candidates_load_in_tvm():
 
     assert code(ds.reduce(network(30), test))[1:3] == ["def main(a: R.Tensor((1, 1, 1, 1))):", "b = R.nn.max_pool2d(a)"]
     assert sum(loaded) >= 0.8 * len(loaded)
+
+
+def test_a_live_function_is_tested_and_returned_live():
+    tvm = pytest.importorskip("tvm")
+    result = ds.reduce(tvm.script.from_source(ds.script(network(6))), lambda live: "max_pool2d" in live.script())
+    assert isinstance(result, tvm.relax.Function)
+    assert [binding.value.op.name for binding in result.body.blocks[0].bindings] == ["relax.nn.max_pool2d"]

@@ -25,6 +25,7 @@ from .statements import Assert, Evaluate, If, Return, While
 from .tir.blocks import Access, Axis, Block, Init
 from .tir.buffers import BufferType, Load, MatchBuffer, Region, Slice, Store
 from .tir.loops import For, Loop
+from .tir.prim_func import PrimFunc
 from .tir.scopes import Scope
 
 N = TypeVar("N")
@@ -245,6 +246,13 @@ def _describes_block(stmt: Stmt) -> bool:
 def keep_parameters_typed(old: BaseFunc, new: BaseFunc) -> BaseFunc | None:
     before, after = (sum(param.type is None for param in each.params) for each in (old, new))
     return new if after <= before or isinstance(new, OtherFunc) else None
+
+
+@dialect.mends(PrimFunc)
+def keep_schedulable(old: PrimFunc, new: PrimFunc) -> PrimFunc | None:
+    """TVM allows blocks only under `s_tir=True`."""
+    dropped = "s_tir" in old.flags and new.flags.get("s_tir") is not old.flags["s_tir"]
+    return None if dropped and any(type(each) is Block for each in walk(new)) else new
 
 
 @dialect.mends(Function)

@@ -74,10 +74,10 @@ class Editor:
     def _place(self, root: object, edit: Edit) -> tuple[object, Mapping[int, object]]:
         """The new root, and the substitution still to be made. A variable that changes must change everywhere."""
         site, value = edit.site, edit.value
-        while site.parent is not None:
-            items = contents(site.parent.value)
+        while (parent := site.parent) is not None:
+            items = contents(parent.value)
             items[site.index] = value
-            site, value = site.parent, self._rules.remade(site.parent.value, items)
+            site, value = parent, self._rules.remade(parent.value, items)
             if is_variable(site.value):
                 return root, {**edit.substitution, id(site.value): value}
         return value, edit.substitution

@@ -7,9 +7,10 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, fields
+from functools import partial
 from typing import Any, get_args
 
-from ...bridges import adopt
+from ...bridges import adopt, is_live
 from ...engine.options import did_you_mean
 from ...engine.tables import Dialects
 from .rules import Rules
@@ -31,7 +32,8 @@ class _Options:
 def reduce(ir: object, test: Callable[[Any], object], **options: Any) -> Any:
     """The smallest program found for which `test(program)` is true. A test that raises counts as false.
 
-    Raises NotInterestingError if it is false for `ir`. The options are:
+    Raises NotInterestingError if it is false for `ir`. For a live TVM module or function, the candidates and the
+    result are live too. The options are:
 
     dialect      Rules and patterns that the nodes do not bring themselves.
     traversal    "single-path", or "multi-path", which explores more of each region's tree of variants.
@@ -40,16 +42,14 @@ def reduce(ir: object, test: Callable[[Any], object], **options: Any) -> Any:
     max_tests    Stop after this many, not counting those that `jobs` started in vain.
     on_progress  Called with a `Progress` after each test.
     """
-    return _run(Variant(adopt(ir)), test, lambda each: (each.ir,), _checked(test, options)).ir
+    return _run(ir, (), test, lambda each: (each.ir,), _checked(test, options))[0]
 
 
 def reduce_with_passes(
     ir: object, passes: Iterable[Any], test: Callable[[Any, list[Any]], object], **options: Any
 ) -> tuple[Any, list[Any]]:
     """As `reduce`, but for `test(program, passes)`, and shrinking both. The passes may be names or any objects."""
-    start = Variant(adopt(ir), tuple(passes))
-    result = _run(start, test, lambda each: (each.ir, list(each.passes)), _checked(test, options))
-    return result.ir, list(result.passes)
+    return _run(ir, tuple(passes), test, lambda each: (each.ir, list(each.passes)), _checked(test, options))
 
 
 def _checked(test: object, given: dict[str, Any]) -> _Options:
@@ -69,8 +69,14 @@ def _checked(test: object, given: dict[str, Any]) -> _Options:
 
 
 def _run(
-    start: Variant, test: Callable[..., object], arguments: Callable[[Variant], tuple[Any, ...]], options: _Options
-) -> Variant:
+    ir: object,
+    passes: tuple[Any, ...],
+    test: Callable[..., object],
+    arguments: Callable[[Variant], tuple[Any, ...]],
+    options: _Options,
+) -> tuple[Any, list[Any]]:
+    start = Variant(adopt(ir), passes)
+    test = partial(_on_live, test) if is_live(ir) else test
     executor = options.executor
     jobs = options.jobs or (1 if executor is None else os.cpu_count() or 1)
     with ExitStack() as stack:
@@ -85,4 +91,15 @@ def _run(
                 Search(start.ir, Rules(start.ir, options.dialect), trials, options.traversal).run(start)
         finally:
             trials.abandon()
-        return trials.confirmed()
+        result = trials.confirmed()
+    return _live(result.ir) if is_live(ir) else result.ir, list(result.passes)
+
+
+def _on_live(test: Callable[..., object], ir: object, *passes: object) -> object:
+    return test(_live(ir), *passes)
+
+
+def _live(ir: object) -> Any:
+    from ...bridges.tvm import to_tvm
+
+    return to_tvm(ir)

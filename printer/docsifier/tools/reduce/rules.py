@@ -61,7 +61,7 @@ class Rules:
         return next((each for each in fitting if expect.allows(type(each))), next(iter(fitting), None))
 
     def statement_for(self, operand: object, of: object) -> Any:
-        """The plainest statement of the program's that holds just an operand; None if patterns say what `of` becomes."""
+        """A statement that holds nothing but an operand; None if patterns say what `of` becomes."""
         for schema in () if self._registered("reductions", of) else self._wrappers:
             if schema.fields[0].expect.allows(type(operand)):
                 with suppress(Exception):  # a user's constructor may check its arguments

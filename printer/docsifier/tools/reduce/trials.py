@@ -133,9 +133,11 @@ class Trials:
         while True:
             variant = Variant(*self._history[-1][:2])
             runs = _CONFIRMATIONS_WHEN_FLAKY if flaky else 1
-            if len(self._history) == 1 or all(self._submit(variant).result() for _ in range(runs)):
+            if self._max_tests == 1 or all(self._submit(variant).result() for _ in range(runs)):
                 break
             flaky = True
+            if len(self._history) == 1:
+                break
             self._history.pop()
         self._report()
         if flaky:
