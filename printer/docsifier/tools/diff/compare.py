@@ -95,7 +95,8 @@ class Comparison:
         kind = kinds[type(x)]
         if kind == kinds[type(y)] == VARIABLE:
             return self._variables(a, b, defines=field is not None and field.defines)
-        if pairing.agree(x, y) if is_statement(x) else self._same_constant(x, y):
+        same_name = self._names[0].get(id(x)) == self._names[1].get(id(y))
+        if same_name and (pairing.agree(x, y) if is_statement(x) else self._same_constant(x, y)):
             return None
         key = (id(x), id(y))
         if key in self._seen:  # shared, or on a cycle: unfolding it could take for ever

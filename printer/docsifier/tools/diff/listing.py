@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from ...dialects import default_dialect
@@ -19,6 +20,7 @@ from .compare import At, is_statement
 _TAG = "docsifier-diff-mark-"
 _TAGS = re.compile(f"  # {_TAG}(\\d+)")
 _NUMBER = re.compile(r" *\d+(?: |$)")
+_CONSTANT = re.compile(r'metadata\["[^"]*"\]\[\d+\]')
 _WORDS = re.compile(r"[\w\s]+")
 _LOOKAHEAD = 8
 
@@ -52,17 +54,56 @@ class _Row:
         return len(self.text) - len(self.text.lstrip())
 
 
-def listing(roots: tuple[object, object], changes: Sequence[Change], dialect: Dialects | None) -> list[Line]:
+class Side:
+    """One of the two programs, to print functions of."""
+
+    def __init__(self, root: object, dialect: Dialects | None) -> None:
+        self._root, self._dialect = root, dialect
+
+    def rows(self, function: At | None, marks: list[_Mark], sugar: bool) -> tuple[list[_Row], bool]:
+        if function is None or function.link is None:
+            return _print(self._root, marks, self._dialect, sugar)
+        start = len(function.path().steps)
+        inner = [mark._replace(path=Path(mark.path.steps[start:])) for mark in marks]
+        rows, hidden = _print(function.value, inner, self._dialect, sugar)
+        if any((row.changed or not marks) and _CONSTANT.search(row.text) for row in rows):
+            self._renumber_constants(rows)
+        return rows, hidden
+
+    @cached_property
+    def _whole(self) -> tuple[list[str], dict[str, int]]:
+        """Each mention of a constant in the whole script, and how many come before each line that opens a body."""
+        mentions: list[str] = []
+        before: dict[str, int] = {}
+        for line in printing.script(self._root, self._dialect, Options(show_meta=False), default_dialect).split("\n"):
+            if line.endswith(":"):
+                before.setdefault(_CONSTANT.sub("", line.strip()), len(mentions))
+            mentions += _CONSTANT.findall(line)
+        return mentions, before
+
+    def _renumber_constants(self, rows: list[_Row]) -> None:
+        """Printed alone, a function counts its constants from zero. People know them by their numbers in the module."""
+        mentions, before = self._whole
+        head = next((at for at, row in enumerate(rows) if row.text.endswith(":")), 0)
+        start = before.get(_CONSTANT.sub("", rows[head].text.strip()))
+        places = [(row, match.span()) for row in rows[head:] for match in _CONSTANT.finditer(row.text)]
+        if start is None or start + len(places) > len(mentions):
+            return
+        for name, (row, (left, right)) in reversed(list(zip(mentions[start:], places, strict=False))):
+            row.text = row.text[:left] + name + row.text[right:]
+            under = row.underline.ljust(right)
+            row.underline = (under[:left] + under[left] * len(name) + under[right:]).rstrip()
+
+
+def listing(programs: tuple[Side, Side], changes: Sequence[Change]) -> list[Line]:
     """All the lines of the one function that `changes` are in."""
     functions = changes[0]._places[0].function
     if (functions[0] is None) != (functions[1] is None):
-        whole = functions[0] or functions[1]
-        assert whole is not None
-        rows = _print(whole.value, [], dialect, sugar=True)[0]
-        return [Line("+" if functions[0] is None else "-", row.text) for row in rows]
+        side = int(functions[0] is None)
+        return [Line("+" if side else "-", row.text) for row in programs[side].rows(functions[side], [], True)[0]]
     marks = [list(_marks(changes, side)) for side in (0, 1)]
     for sugar in (True, False):
-        sides = [_side(*each, dialect, sugar) for each in zip(roots, functions, marks, strict=True)]
+        sides = [programs[side].rows(functions[side], marks[side], sugar) for side in (0, 1)]
         if not any(hidden for _, hidden in sides):
             break
     return list(_merge(sides[0][0], sides[1][0]))
@@ -90,34 +131,6 @@ def _marks(changes: Sequence[Change], side: int) -> Iterator[_Mark]:
 def _has_body(node: object) -> bool:
     values = ((field, read(node, field.name)) for field in schemas[type(node)].fields)
     return any(field.scoped or is_statement(value) for field, value in values)
-
-
-def _side(
-    root: object, function: At | None, marks: list[_Mark], dialect: Dialects | None, sugar: bool
-) -> tuple[list[_Row], bool]:
-    if function is None or function.link is None:
-        return _print(root, marks, dialect, sugar)
-    start = len(function.path().steps)
-    inner = [mark._replace(path=Path(mark.path.steps[start:])) for mark in marks]
-    rows, hidden = _print(function.value, inner, dialect, sugar)
-    if any(row.changed and "metadata[" in row.text for row in rows):
-        _renumber_constants(rows, root, function, dialect, sugar)
-    return rows, hidden
-
-
-def _renumber_constants(rows: list[_Row], root: object, function: At, dialect: Dialects | None, sugar: bool) -> None:
-    """Printed alone, a function counts its constants from zero. People know them by their numbers in the module."""
-    entry = re.compile(r'metadata\["[^"]*"\]\[\d+\]')
-    whole = _print(root, [_Mark(function.path(), "compound", None)], dialect, sugar)[0]
-    wanted = [found for row in whole if row.changed for found in entry.findall(row.text)]
-    if len(wanted) != sum(len(entry.findall(row.text)) for row in rows):
-        return
-    for row in reversed(rows):
-        for match in reversed(list(entry.finditer(row.text))):
-            name, (start, end) = wanted.pop(), match.span()
-            row.text = row.text[:start] + name + row.text[end:]
-            under = row.underline.ljust(end)
-            row.underline = (under[:start] + under[start] * len(name) + under[end:]).rstrip()
 
 
 def _print(ir: object, marks: list[_Mark], dialect: Dialects | None, sugar: bool) -> tuple[list[_Row], bool]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from ...bridges import adopt
@@ -19,7 +19,7 @@ from ...passes import functions_of
 from .changes import Change, gathered, source_line
 from .compare import At, Comparison, Place
 from .constants import NOT_COMPARED
-from .listing import Line, listing
+from .listing import Line, Side, listing
 from .pairing import Pairing
 from .text import counted, hunks, painted
 
@@ -39,7 +39,7 @@ class Diff:
     changes: list[Change]
     omitted: int
     """How many constants a side refers to but does not hold. Their contents were not compared."""
-    _dialect: Dialects | None = field(default=None)
+    _sides: tuple[Side, Side]
 
     def __bool__(self) -> bool:
         return bool(self.changes)
@@ -85,8 +85,7 @@ class Diff:
         versions: dict[tuple[int, ...], list[Change]] = {}  # a malformed module can have two functions of one name
         for change in changes:
             versions.setdefault(tuple(id(at) for at in change._places[0].function), []).append(change)
-        roots = (self.before, self.after)
-        return [line for group in versions.values() for line in listing(roots, group, self._dialect)]
+        return [line for group in versions.values() for line in listing(self._sides, group)]
 
     def text(self, *, context: int = 1, colour: bool = False, limit: int | None = SHOWN) -> str:
         """The changed places, each with `context` lines around it; for each function, the first `limit` of them."""
@@ -154,12 +153,13 @@ def _diff(a: object, b: object, dialect: Dialects | None) -> Diff:
     left, right = pairing.left, pairing.right
     surely_differ = left.of(a) != right.of(b) and left.conclusive and right.conclusive
     omitted = max(len(left.omitted), len(right.omitted))
+    sides = Side(a, dialect), Side(b, dialect)
     if not surely_differ and equal(a, b):
-        return Diff(a, b, [], omitted, dialect)
+        return Diff(a, b, [], omitted, sides)
     tables = functions_of(a), functions_of(b)
     old, new = ({id(function): name for name, function in table.items()} for table in tables)
     comparison = Comparison(pairing, (old, new))
     comparison.compare(At(a, None), At(b, None))
     # `equal` has the last word, even where it cannot be pinned on a place, as with cycles of different lengths.
     places = comparison.places or [Place("replaced", At(a, None), At(b, None), (None, None), None)]
-    return Diff(a, b, gathered(places, (a, b), (old, new)), omitted, dialect)
+    return Diff(a, b, gathered(places, (a, b), (old, new)), omitted, sides)

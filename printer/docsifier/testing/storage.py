@@ -1,0 +1,113 @@
+"""Where snapshot files live, what they are called, and which of them a run may call unused."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pytest
+from syrupy.data import SnapshotCollection, SnapshotCollections
+from syrupy.extensions.base import AbstractSyrupyExtension
+from syrupy.extensions.single_file import SingleFileSnapshotExtension, WriteMode
+from syrupy.location import PyTestLocation
+
+from ..tools.files import write_atomically
+from .plugin import DIRECTORY_SETTING, current_run
+
+if TYPE_CHECKING:
+    from syrupy.types import SnapshotIndex
+
+_UNSAFE = re.compile(r'[\x00-\x1f\x7f%\\/?*:|"<>]')
+_LONGEST_NAME = 160  # bytes; what is left of 255 is for the snapshot's own name
+
+
+def _file_name(name: str, longest: int) -> str:
+    """Escaped rather than dropped, since `test[a<b]` and `test[a>b]` must not share a file."""
+    data = _UNSAFE.sub(lambda match: f"%{ord(match[0]):02X}", name).encode("utf-8", "backslashreplace")
+    if len(data) > longest:
+        data = data[: longest - 13] + b"~" + hashlib.sha256(data).hexdigest()[:12].encode()
+    return data.decode("utf-8", "ignore")
+
+
+def _belongs(stem: str, test: PyTestLocation) -> bool:
+    name = _file_name(test.snapshot_name, _LONGEST_NAME)
+    return stem == name or stem.startswith((f"{name}.", f"{name}["))
+
+
+class TextSnapshotExtension(SingleFileSnapshotExtension):
+    """Exact text, a file for each snapshot: `snapshots/tests/test_x/test_name.txt` for `tests/test_x.py`."""
+
+    file_extension = "txt"
+    _write_mode = WriteMode.TEXT
+
+    @classmethod
+    def dirname(cls, *, test_location: PyTestLocation) -> str:
+        config, test_file = test_location.item.config, Path(test_location.filepath)
+        root = config.rootpath if test_file.is_relative_to(config.rootpath) else test_file.parent
+        return str(root / config.getini(DIRECTORY_SETTING) / test_file.relative_to(root).with_suffix(""))
+
+    @classmethod
+    def discovery_dirname(cls, *, test_location: PyTestLocation) -> str:
+        return cls.dirname(test_location=test_location)
+
+    @classmethod
+    def get_snapshot_name(cls, *, test_location: PyTestLocation, index: SnapshotIndex = 0) -> str:
+        whole = AbstractSyrupyExtension.get_snapshot_name(test_location=test_location, index=index)
+        test = test_location.snapshot_name
+        return _file_name(test, _LONGEST_NAME) + _file_name(whole[len(test) :], 240 - _LONGEST_NAME)
+
+    @classmethod
+    def matches_test_location(cls, *, test_location: PyTestLocation, snapshot_location: str) -> bool:
+        path = Path(snapshot_location)
+        in_folder = path.parent.name == test_location.basename
+        return in_folder and (not test_location.is_item_parametrized or _belongs(path.stem, test_location))
+
+    def discover_snapshots(
+        self, *, test_location: PyTestLocation, ignore_extensions: list[str] | None = None
+    ) -> SnapshotCollections:
+        found = SnapshotCollections()
+        for path in () if self.file_extension in (ignore_extensions or ()) else self._candidates(test_location):
+            found.add(self.read_snapshot_collection(snapshot_location=str(path)))
+        return found
+
+    def _candidates(self, test: PyTestLocation) -> Iterator[Path]:
+        """The files that are unused unless this run uses them.
+
+        Syrupy tells a partial run from a whole one only for snapshots that sit beside their tests. Left to itself, it
+        would delete those of every test that `pytest file::test --snapshot-update` did not name.
+        """
+        folder, test_file = Path(self.dirname(test_location=test)), Path(test.filepath)
+        pattern = f"*.{self.file_extension}"
+        run = current_run()
+        if run is not None and run.updates(new=False) and (run.interrupted or test.item.session.testsfailed):
+            return  # a test that did not reach its assertion still needs its snapshot
+        if run is not None and run.selective:
+            items = [item for item in test.item.session.items if item.path == test.item.path]
+            tests = [PyTestLocation(item) for item in items if isinstance(item, pytest.Function)]
+            yield from (path for path in folder.glob(pattern) if any(_belongs(path.stem, each) for each in tests))
+            return
+        yield from folder.glob(pattern)
+        for path in folder.parent.glob(f"*/{pattern}"):
+            owner = test_file.with_name(f"{path.parent.name}.py")
+            if not owner.exists() and not owner.with_suffix("").exists() and self._is_ours(path):
+                yield path
+
+    def _is_ours(self, path: Path) -> bool:
+        """Whether a file whose test file is gone was written by this extension. Plain text cannot tell."""
+        return False
+
+    def read_snapshot_data_from_location(self, *, snapshot_location: str, snapshot_name: str, session_id: str) -> Any:
+        try:
+            return Path(snapshot_location).read_text("utf-8-sig", errors="replace")
+        except FileNotFoundError:
+            return None
+
+    @classmethod
+    def write_snapshot_collection(
+        cls, *, snapshot_collection: SnapshotCollection, name_order: dict[str, int] | None = None
+    ) -> None:
+        for snapshot in snapshot_collection:
+            write_atomically(snapshot_collection.location, str(snapshot.data).encode("utf-8"))
