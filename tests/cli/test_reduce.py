@@ -14,7 +14,7 @@ from click.testing import CliRunner
 import docsifier as ds
 import toy
 from docsifier.cli import cli
-from docsifier.passes import read_reproducer
+from docsifier.passes import Reproducer, read_reproducer
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="the command needs a POSIX system")
 
@@ -117,6 +117,12 @@ def test_each_test_starts_in_a_fresh_folder_and_still_finds_its_script(folder):
     folders = Path("folders").read_text().splitlines()
     assert code() == MINIMUM
     assert len(set(folders)) == len(folders) > 5 and not any(map(os.path.exists, folders))
+
+
+def test_a_command_imports_from_the_folder_that_it_was_given_in():
+    Path("checker.py").write_text("import sys\nsys.exit('T.exp' not in open(sys.argv[1]).read())")
+    reduce("--test", f"{sys.executable} -S -m checker")
+    assert code() == MINIMUM
 
 
 def test_match_keeps_the_search_from_sliding_to_another_bug():
@@ -270,7 +276,8 @@ def test_a_reproducer_reduces_to_a_reproducer():
         ).returncode
         == 1
     )
-    assert "If you trust it" in reduce(file="crash.py", status=2).stderr
+    refusal = reduce(file="crash.py", status=2).stderr
+    assert "docsifier reduce -o out.py crash.py --passes failing_passes:emit" in refusal
     reduce("--passes", "failing_passes:emit", file="crash.py")
     assert code() == [*MINIMUM[:2], "T.exp2(0)"]
     saved = read_reproducer(Path("out.py").read_text())
@@ -291,4 +298,13 @@ def lint(mod, ctx):
     return mod
 """)
     reduce("--passes", "linting_pass:lint")
+    assert code() == MINIMUM
+
+
+def test_the_candidates_of_a_reproducer_are_reproducers_that_do_not_quote_the_error():
+    saved = Reproducer(PROGRAM, ("dce", "simplify"), opt_level=3, error="ValueError: T.exp")
+    Path("crash.py").write_text(saved.file_text("crash.py"))
+    reduce("--test", "grep -q T.exp {} && grep -q 'settings: .*simplify' {}", file="crash.py")
+    kept = read_reproducer(Path("out.py").read_text())
+    assert (kept.passes, kept.opt_level, kept.error) == (("simplify",), 3, saved.error)
     assert code() == MINIMUM

@@ -165,10 +165,14 @@ def command(
     passes = split_specs(specs)
     if replays:
         resolve_passes(passes)  # a wrong name is not the failure to keep
-    ir, saved = read_input(reading, source)
-    passes = _passes_left(reading, source, passes, saved) if source == output else passes
-    if saved is not None and not passes:
-        passes = saved_specs(saved, source) if replays else list(saved.passes)
+    try:
+        ir, saved = read_input(reading, source)
+        passes = _passes_left(reading, source, passes, saved) if source == output else passes
+        if saved is not None and not passes:
+            passes = saved_specs(saved, source) if replays else list(saved.passes)
+    except click.UsageError as error:  # it gives the command that names a reproducer's imports
+        advice = error.message.replace("docsifier opt ", f"docsifier reduce -o {shlex.quote(output)} ", 1)
+        raise click.UsageError(advice) from None
     if replays and not passes:
         raise click.UsageError("say what to keep: give --test, --test-py or --passes")
     form = _Form(reading, saved)

@@ -95,6 +95,28 @@ def test_a_dropped_function_takes_its_calls_along():
     assert sum("R.call_tir" in line for line in code(result)) == 1
 
 
+def test_a_dropped_parameter_takes_its_arguments_along():
+    module = ds.parse("""
+@I.ir_module
+class Module:
+    @T.prim_func
+    def add(A: T.Buffer((2,)), B: T.Buffer((2,)), C: T.Buffer((2,))):
+        C[0] = A[0] + T.exp(B[0])
+
+    @R.function
+    def main(x: R.Tensor((2,), "float32"), y: R.Tensor((2,), "float32")):
+        z = R.call_tir(Module.add, (R.abs(x), R.negative(y)), out_ty=R.Tensor((2,), "float32"))
+        return z
+""")
+
+    def test(ir):
+        (call,) = [node for node in ds.walk(ir) if isinstance(node, ts.Call) and node.op == "R.call_tir"]
+        return len(ir["add"].params) == len(call.args[1].items) + 1 and "R.negative" in ds.script(ir)
+
+    result = ds.reduce(module, test)
+    assert len(result["add"].params) == 2 and "R.abs" not in ds.script(result)
+
+
 def test_unused_metadata_goes():
     module = load("relax/constants")
     assert "metadata" in ds.script(module)

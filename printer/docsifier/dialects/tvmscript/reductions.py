@@ -282,6 +282,37 @@ def drop_calls_of_dropped_functions(old: Module, new: Module) -> Module:
     return _without(new, lambda node: type(node) is GlobalRef and node.name in gone) if gone else new
 
 
+@dialect.mends(Module)
+def drop_arguments_of_dropped_parameters(old: Module, new: Module) -> Module | None:
+    """A function that is still called may lose inputs, but it cannot gain any, or lose an output."""
+    before = {member.name: member.params for member in old.functions if isinstance(member, BaseFunc)}
+    for member in new.functions:
+        if isinstance(member, BaseFunc) and len(params := before.get(member.name, member.params)) != len(member.params):
+            staying = set(map(id, member.params))
+            dropped = {position for position, param in enumerate(params) if id(param) not in staying}
+            calls = {id(each): _dropping(each, dropped) for each in walk(new) if _calls(each, member.name)}
+            if calls and (len(member.params) > len(params) or any(call is None for call in calls.values())):
+                return None
+            new = rewrite(new, lambda each: calls.get(id(each)))  # noqa: B023
+    return new
+
+
+def _calls(node: object, name: str) -> bool:
+    """Directly, or through `R.call_tir` and the like."""
+    heads = (node.callee, *node.args[:1]) if type(node) is Call else ()
+    return any(type(head) is GlobalRef and head.name == name for head in heads)
+
+
+def _dropping(call: Call, dropped: set[int]) -> Call | None:
+    direct = type(call.callee) is GlobalRef
+    packed = None if direct or len(call.args) < 2 else call.args[1]
+    inputs = call.args if direct else packed.items if type(packed) is Tuple else ()
+    if any(position >= len(inputs) for position in dropped):
+        return None
+    kept = tuple(arg for position, arg in enumerate(inputs) if position not in dropped)
+    return replace(call, args=kept if direct else (call.args[0], Tuple(kept), *call.args[2:]))
+
+
 def _without(module: Module, unwanted: Callable[[object], bool]) -> Module:
     """The module without the innermost statements that hold an unwanted expression."""
     tainted: dict[int, object] = {}

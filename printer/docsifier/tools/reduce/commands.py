@@ -26,6 +26,9 @@ class CommandRunner(Runner):
         self._command = _WORD.sub(_anchored, command.strip())
         if "{}" not in self._command:
             self._command += " {}"
+        # `python -m mine` and `--passes mine:lower` should find what they find when run by hand.
+        searched = [*filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep)), os.curdir]
+        self._environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, searched))}
 
     def run(self, job: Job) -> int | None:
         command = _PLACEHOLDER.sub(
@@ -33,7 +36,7 @@ class CommandRunner(Runner):
         )
         with job.output.open("ab") as output:
             process = subprocess.Popen(
-                command, shell=True, cwd=job.candidate.parent, env=os.environ | environment(job),
+                command, shell=True, cwd=job.candidate.parent, env=self._environment | environment(job),
                 stdin=subprocess.DEVNULL, stdout=output, stderr=output, start_new_session=True,
             )  # fmt: skip
         try:
