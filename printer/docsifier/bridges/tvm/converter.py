@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from ...dialects.tvmscript import Const, Expr, Stmt, Var
 from ...ir.nodes import replace
-from ...ir.span import Span
+from ...ir.span import Span, merge_spans
 from ...ir.stack import STRIDE, deeper
 from .installed import TYPE_KEYS, IntImm, Live, array_item, array_size, items, key_of
 
@@ -199,9 +199,12 @@ class Converter:
 
 
 def span_of(obj: Live) -> Span | None:
-    span = getattr(obj, "span", None)
-    while key_of(span) == "ir.SequentialSpan":
-        span = next(iter(items(span.spans)), None)
+    return _span(getattr(obj, "span", None))
+
+
+def _span(span: Live) -> Span | None:
+    if key_of(span) == "ir.SequentialSpan":
+        return merge_spans([_span(each) for each in items(span.spans)])
     if key_of(span) != "ir.Span":
         return None
     name = span.source_name

@@ -62,8 +62,9 @@ class _Relay:
         self.running = _Running()
         self._follow = Follower()
         overridden = {name for name in _MODULE_HOOKS if self._overrides(name)}
-        # Converting would be timed as part of the pass, and a timer does not look at the module.
-        self._looks = set() if isinstance(instrument, passes.PassTimingInstrument) else overridden
+        # Converting would be timed as part of the pass. A timer does not look, and a recorder converts by itself.
+        times = isinstance(instrument, passes.PassTimingInstrument) or getattr(instrument, "takes_live_modules", False)
+        self._looks = set() if times else overridden
 
     def _overrides(self, hook: str) -> bool:
         return getattr(getattr(self.instrument, hook), "__func__", None) is not getattr(PassInstrument, hook)

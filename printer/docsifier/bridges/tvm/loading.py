@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import re
+from contextlib import suppress
 from typing import Any
 
 from ...dialects.tvmscript import BaseFunc, Module
 from ...engine import Options, printing
 from ...ir.markers import Digest, Record, Unknown
+from ...ir.nodes import replace
 from ...ir.traverse import walk
 from .. import is_live
 from .installed import RELEASE, Live, tvm
@@ -29,17 +31,8 @@ def _check_complete(ir: object) -> None:
             raise ValueError(f"TVMScript has no way to write this {node.name}, so TVM cannot load it")
 
 
-def to_tvm(ir: Any, *, check_well_formed: bool = True) -> Live:
-    """A module or a function as a live object of the installed TVM. Raises ValueError if TVM cannot have it.
-
-    TVM's parser evaluates what it reads, so a program that names anything but TVMScript's own is refused unread.
-    """
-    if is_live(ir):
-        return ir
-    if not isinstance(ir, Module | BaseFunc):
-        raise TypeError(f"TVM can load a TVMScript module or function, not a {type(ir).__name__}")
-    _check_complete(ir)
-    text = printing.script(ir, None, Options(spelling=RELEASE))
+def _load(ir: object, options: Options, check_well_formed: bool) -> Live:
+    text = printing.script(ir, None, options)
     if line := _GENERIC.search(text):
         raise ValueError(f"TVM {RELEASE} has no spelling for this line: {line[0].strip()[:200]}")
     try:
@@ -50,3 +43,20 @@ def to_tvm(ir: Any, *, check_well_formed: bool = True) -> Live:
         return tvm.script.from_source(text, names, check_well_formed=check_well_formed)
     except Exception as error:
         raise ValueError(f"TVM {RELEASE} cannot load this program: {error}") from error
+
+
+def to_tvm(ir: Any, *, check_well_formed: bool = True) -> Live:
+    """A module or a function as a live object of the installed TVM. Raises ValueError if TVM cannot have it.
+
+    TVM's parser evaluates what it reads, so a program that names anything but TVMScript's own is refused unread.
+    """
+    if is_live(ir):
+        return ir
+    if not isinstance(ir, Module | BaseFunc):
+        raise TypeError(f"TVM can load a TVMScript module or function, not a {type(ir).__name__}")
+    _check_complete(ir)
+    if (ir.spelling or RELEASE).partition("+")[0] == RELEASE:
+        # Asking for a spelling also rewrites what older releases wrote, which an exact program is better without.
+        with suppress(ValueError):
+            return _load(replace(ir, spelling=RELEASE), Options(), check_well_formed)
+    return _load(ir, Options(spelling=RELEASE), check_well_formed)

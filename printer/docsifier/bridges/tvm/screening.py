@@ -129,6 +129,14 @@ def _check_dimension(text: str) -> None:
     _check(tree, {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}, ())
 
 
+def _is_nonfinite(node: ast.AST) -> bool:
+    """Whether this is a number that Python has no literal for, such as `float("inf")`."""
+    match node:
+        case ast.Call(ast.Name("float"), [ast.Constant("inf" | "-inf" | "nan" | "-nan")], []):
+            return True
+    return False
+
+
 def _check_call(node: ast.Call) -> None:
     name = _dotted(node.func)
     if name == "T.Buffer":
@@ -144,6 +152,8 @@ def _check(tree: ast.AST, defined: Collection[str], modules: Collection[str]) ->
         node = pending.pop()
         if not isinstance(node, _SYNTAX):
             raise _refusal(f"Python's {type(node).__name__}")
+        if _is_nonfinite(node):
+            continue
         name = _dotted(node) or ""
         root, _, rest = name.partition(".")
         if root in namespaces():
