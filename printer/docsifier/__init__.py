@@ -28,9 +28,9 @@ __version__ = "0.1.0"
 __all__ = [
     "Def", "Diagnostic", "Dialect", "Diff", "Digest", "Export", "Frame", "FreeName", "Global", "Hint", "IRDocsifier",
     "Ignored", "Limits", "MalformedError", "Options", "ParseError", "Path", "Pattern", "Reader", "Record", "Scoped",
-    "SequentialSpan", "Snippet", "Span", "Stored", "Unknown", "UnlessUsed", "Unordered", "assert_roundtrip", "diff", "doc", "equal",
-    "extract", "fingerprint", "is_legal_name", "parse", "reduce", "replace", "rewrite", "script", "show", "span_of",
-    "verify", "walk",
+    "SequentialSpan", "Snippet", "Span", "Stored", "Unknown", "UnlessUsed", "Unordered", "assert_roundtrip", "diff",
+    "doc", "equal", "extract", "fingerprint", "is_legal_name", "parse", "reduce", "replace", "rewrite", "script",
+    "show", "span_of", "verify", "walk",
 ]  # fmt: skip
 
 _HOMES = {

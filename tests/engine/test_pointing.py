@@ -1,6 +1,7 @@
 import io
 import re
 import types
+from itertools import pairwise
 
 import pytest
 
@@ -23,7 +24,7 @@ STORE = f"{LOOP}.body[0].body[0].body[2]"
 def underlined(ir, dialect=None, **options):
     """Each run of carets, as the line above it and the text that it is under."""
     lines = ds.script(ir, dialect, **options).splitlines()
-    rows = [(above, row) for above, row in zip(lines, lines[1:], strict=False) if re.fullmatch(r"[ ^]*\^", row)]
+    rows = [(above, row) for above, row in pairwise(lines) if re.fullmatch(r"[ ^]*\^", row)]
     return [
         f"{above[: run.start()]}<{above[run.start() : run.end()]}>".strip()
         for above, row in rows

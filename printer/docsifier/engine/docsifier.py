@@ -81,8 +81,16 @@ class IRDocsifier(Scopes):
 
     def each(self, nodes: Iterable[object]) -> list[doc.Expr]:
         """`[d(node) for node in nodes]`, but faster."""
-        known = self._docs.get
-        return [known(id(node)) or self(node) for node in nodes]
+        known, printed = self._docs.get, []
+        for node in nodes:
+            result = known(id(node))
+            if result is None:
+                rule = self._quick.get(type(node))
+                result = self.dispatch(node, False) if rule is None else rule(node, self)  # type: ignore[assignment]
+                if not isinstance(result, doc.Expr):
+                    raise StartAgain
+            printed.append(result)
+        return printed
 
     def optional(self, node: object) -> doc.Expr | None:
         return None if node is None else self(node)
@@ -108,7 +116,12 @@ class IRDocsifier(Scopes):
         rule = self._quick.get(type(node))
         if rule is None:
             return self.finish(node, self.dispatch(node, True), notes)
-        result = as_result(rule(node, self))
+        returned = rule(node, self)
+        if isinstance(returned, doc.Stmt) and not self.options.show_spans:
+            span = getattr(node, "span", None)
+            if span is None or (type(span) is Span and span.remarks is None):
+                return [returned]
+        result = as_result(returned)
         if result is None:
             raise StartAgain
         return self.finish(node, result, notes)
@@ -118,6 +131,10 @@ class IRDocsifier(Scopes):
         frame = self.frames[-1]
         frame.stmts += stmts
         frame.mark = self.names.clock
+
+    def holds(self, cls: type) -> bool:
+        """Whether the program has any node of this very class."""
+        return cls in self._survey.schemas
 
     def is_plain(self, node: object) -> bool:
         """Whether sugar may print a node without handing it to `d`: it has no fault, comment or name of its own."""

@@ -49,8 +49,8 @@ class Frame:
         scopes.frames.pop()
         if self.token is not None:
             scopes.use_token(self.outer_token)
-        for obj in self.defined:
-            scopes.forget(obj)
+        if self.defined:
+            scopes.forget(self.defined)
         for callback in self.callbacks or ():
             callback()
         del self.scope  # a reference to itself would keep its statements until the collector ran

@@ -7,6 +7,8 @@ import unicodedata
 from collections.abc import Callable, Iterable
 from functools import partial
 
+from ..syntax import doc
+
 _KEYWORDS = frozenset({*keyword.kwlist, "__debug__"})
 ALWAYS_RESERVED = frozenset({"metadata", "float", "complex"})
 
@@ -35,6 +37,7 @@ class Names:
         self.last_used: dict[str, int] = {}
         """When each name last came into use."""
         self._next_suffix: dict[str, int] = {}
+        self._docs: dict[str, doc.Id] = {}
         self._suffixed: dict[str, tuple[str, int]] = {}
 
     def take(self, hint: str, unused_since: int | None = None, undo: list[Callable[[], object]] | None = None) -> str:
@@ -53,6 +56,17 @@ class Names:
         self.last_used[name] = self.clock
         self.clock += 1
         return name
+
+    def take_doc(self, hint: str) -> doc.Id:
+        """`take`, as a Doc. Most hints come again and again, and are free each time."""
+        known = self._docs.get(hint)
+        if known is None or hint in self.taken:
+            known = doc.Id(self.take(hint))
+            return self._docs.setdefault(known.name, known)
+        self.taken.add(hint)
+        self.last_used[hint] = self.clock
+        self.clock += 1
+        return known
 
     def touch(self, name: str) -> None:
         """Note that `name` is being used for something outside the program."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from ..ir.schema import is_variable, name_hint
 from ..ir.survey import Survey
@@ -38,6 +38,7 @@ class Scopes(ABC):
         self._last_names: dict[int, str] = {}
         self._symbols: dict[str, doc.Expr] = {}
         self._journal: list[Callable[[], object]] | None = [] if plan.careful else None
+        self._unadorned = not (plan.careful or plan.hints or options.show_object_address)
         self._ceiling: Frame | None = None
         self.root = Frame(self, found, None)
         """The outermost frame. Its statements are the whole text."""
@@ -64,6 +65,10 @@ class Scopes(ABC):
         if key in self._survey.strays or key in self.plan.pinned:
             return self._declare(obj, self._common_prefix(obj))
         frame = (frame or self.frames[-1]).scope
+        if hint is None and self._unadorned:
+            name = self._docs[key] = self.names.take_doc(name_hint(obj))
+            frame.defined.append(obj)
+            return name
         if hint is None or isinstance(hint, str):
             return self._bind(obj, frame, hint)
         if key not in self._factories:
@@ -124,13 +129,16 @@ class Scopes(ABC):
     def use_token(self, token: str) -> None:
         self.token = token
 
-    def forget(self, obj: object) -> None:
-        name = self._docs.pop(id(obj), None)
-        if name is None:
-            self._factories.pop(id(obj), None)
-        else:
-            self.names.release(name.text or "")
-            self._declared.pop(id(obj), None)
+    def forget(self, objects: Iterable[object]) -> None:
+        docs, release = self._docs, self.names.release
+        for key in map(id, objects):
+            name = docs.pop(key, None)
+            if name is None:
+                self._factories.pop(key, None)
+            else:
+                release(name.text or "")
+                if key in self._declared:
+                    del self._declared[key]
 
     def _bind(self, obj: object, frame: Frame, hint: str | None, unused_since: int | None = None) -> doc.Id:
         hint = self.plan.hints.get(id(obj)) or (name_hint(obj) if hint is None else hint)
@@ -150,7 +158,7 @@ class Scopes(ABC):
     def _undefine(self, obj: object, frame: Frame) -> None:
         if frame.defined and frame.defined[-1] is obj:
             frame.defined.pop()
-        self.forget(obj)
+        self.forget([obj])
 
     def _undefined(self, variable: object) -> doc.Expr:
         """A use of a variable that has no name here."""

@@ -11,6 +11,7 @@ from .survey import FREE_REPEATS, REPEATS_PER_NODE, Stray, Survey, thorough_surv
 from .traverse import defined_in
 
 _DEEPEST = 120  # fits on one stack, and ends a cycle
+_OPENS, _DEFINES, _OTHER = "opens", "defines", "other"
 _SCALARS = frozenset(SCALARS)
 
 
@@ -19,10 +20,19 @@ class _Trouble(Exception):
 
 
 class _Plan(NamedTuple):
-    steps: list[tuple[str, set[type], set[type] | None, Field]]
-    """For each field: its name, the classes found to fit it, and if it is a plain sequence, those that fit in it."""
+    steps: list[tuple[str, set[type], set[type] | None, Field, str | None]]
+    """For each field: its name, the classes found to fit it, those that fit in it if it is a sequence, and its role."""
     schema: Schema
     special: bool
+
+
+def _role(field: Field) -> str | None:
+    """What sets a field apart: nothing, only a scope that opens, only a definition, or more."""
+    if field.plain:
+        return None
+    if field.closes or field.pattern or field.exports or field.is_global:
+        return _OTHER
+    return _DEFINES if field.defines else _OPENS
 
 
 def survey(ir: object) -> Survey:
@@ -50,7 +60,7 @@ def _glance(ir: object) -> Survey:
             raise _Trouble
         schema = found.schemas[cls] = schemas[cls]
         steps = [
-            (each.name, each.expect.allowed, None if each.expect.fixed else each.expect.item.allowed, each)
+            (each.name, each.expect.allowed, None if each.expect.fixed else each.expect.item.allowed, each, _role(each))
             for each in schema.fields
         ]
         plans[cls] = _Plan(steps, schema, schema.flat or bool(schema.checks))
@@ -71,12 +81,23 @@ def _glance(ir: object) -> Survey:
         if key in seen or depth > _DEEPEST:
             enter(node, depth)
         seen[key] = node
-        for name, allowed, allowed_items, field in steps:
+        for name, allowed, allowed_items, field, role in steps:
             value = getattr(node, name)
             cls = type(value)
-            if not field.plain:
-                with_role(value, field, schema, depth)
-            elif cls not in allowed:
+            if role:
+                if field.opens:
+                    scopes.extend([len(trail)] * field.opens)
+                if role is _DEFINES and cls in allowed and kinds[cls] == VARIABLE and id(value) not in seen:
+                    visit(value, depth + 1)
+                    if id(value) in strays:
+                        raise _Trouble
+                    settled.add(id(value))
+                    trail.append(id(value))
+                    continue
+                if role is not _OPENS:
+                    with_role(value, field, schema, depth)
+                    continue
+            if cls not in allowed:
                 anything(value, field.expect, schema, depth)
             elif cls in _SCALARS or id(value) in settled:
                 continue
@@ -146,15 +167,17 @@ def _glance(ir: object) -> Survey:
             for item, each in zip(value, expect.fixed, strict=True):
                 anything(item, each, owner, depth, defining)
         else:
+            allowed = expect.item.allowed
             for item in value:
-                anything(item, expect.item, owner, depth, defining)
+                if type(item) in allowed and kinds[type(item)] == NODE and id(item) not in settled:
+                    visit(item, depth + 1)
+                else:
+                    anything(item, expect.item, owner, depth, defining)
         if clock != start:
             ranges[id(value)] = (0, 0) if id(value) in ranges else (start, clock)
 
     def with_role(value: object, field: Field, owner: Schema, depth: int) -> None:
         nonlocal matching
-        if field.opens:
-            scopes.extend([len(trail)] * field.opens)
         if field.is_global:
             raise _Trouble
         matching += field.pattern

@@ -31,6 +31,17 @@ class Doc:
         __slots__ = ("position",)
     position: Position  # set only by the parser; read it with `position_of`
 
+    # Written once here, since having dataclass generate them for each class would slow every start.
+    def __eq__(self, other: object) -> bool:
+        if type(self) is not type(other):
+            return False
+        names = [each.name for each in fields(self) if each.compare]  # type: ignore[arg-type]
+        return all(getattr(self, name) == getattr(other, name) for name in names)
+
+    def __repr__(self) -> str:
+        shown = [f"{each.name}={getattr(self, each.name)!r}" for each in fields(self) if each.repr]  # type: ignore[arg-type]
+        return f"{type(self).__name__}({', '.join(shown)})"
+
 
 def position_of(doc: object) -> Position | None:
     return getattr(doc, "position", None)
@@ -55,7 +66,7 @@ class Expr(Doc):
     text: str | None = None
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Literal(Expr):
     """None, a bool, a number, a string, bytes or `...`. A `long` string is written in triple quotes."""
 
@@ -72,8 +83,10 @@ class Literal(Expr):
         return self.value == other.value
 
 
-@dataclass(slots=True, init=False)
+@dataclass(slots=True, eq=False, repr=False, init=False)
 class Id(Expr):
+    """A name."""
+
     name: str
     text: str | None = field(repr=False, compare=False)
 
@@ -81,8 +94,10 @@ class Id(Expr):
         self.name = self.text = name
 
 
-@dataclass(slots=True, init=False)
+@dataclass(slots=True, eq=False, repr=False, init=False)
 class Attr(Expr):
+    """`value.name`."""
+
     value: Expr
     name: str
     text: str | None = field(repr=False, compare=False)
@@ -94,7 +109,7 @@ class Attr(Expr):
         self.text = f"{base}.{name}" if base and len(base) < _LONGEST_CACHED_NAME else None
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class Index(Expr):
     """`value[a, b]`. With no indices it is `value[()]`."""
 
@@ -102,22 +117,26 @@ class Index(Expr):
     indices: Sequence[Expr]
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class Slice(Expr):
+    """`start:stop:step`, among the indices of an Index."""
+
     start: Expr | None = None
     stop: Expr | None = None
     step: Expr | None = None
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class Call(Expr):
+    """`callee(args, keyword=value)`."""
+
     callee: Expr
     args: Sequence[Expr] = field(default_factory=list)
     keywords: dict[str, Expr] = field(default_factory=dict)
     text: str | None = field(default=None, repr=False, compare=False, init=False)
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class BinOp(Expr):
     """Any binary operator: arithmetic, bitwise, a comparison, `and`, `or`."""
 
@@ -126,13 +145,15 @@ class BinOp(Expr):
     right: Expr
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class UnaryOp(Expr):
+    """`-x`, `+x`, `~x` or `not x`."""
+
     op: str
     operand: Expr
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class Compare(Expr):
     """A chain of two or more comparisons, `a < b <= c`. A single comparison is a `BinOp`."""
 
@@ -140,20 +161,24 @@ class Compare(Expr):
     operands: list[Expr]
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class Conditional(Expr):
+    """`then if condition else otherwise`."""
+
     condition: Expr
     then: Expr
     otherwise: Expr
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class Lambda(Expr):
+    """`lambda params: body`."""
+
     params: Sequence[Expr]
     body: Expr
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class Named(Expr):
     """`(target := value)`."""
 
@@ -161,50 +186,60 @@ class Named(Expr):
     value: Expr
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class Starred(Expr):
+    """`*value` or `**value`."""
+
     value: Expr
     op: str = "*"
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class Tuple(Expr):
+    """`(a, b)`."""
+
     items: Sequence[Expr]
     grouped: bool = field(default=False, repr=False, compare=False, init=False)  # in a second pair of parentheses
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class List(Expr):
+    """`[a, b]`."""
+
     items: Sequence[Expr]
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class Set(Expr):
     """A set display. It needs at least one item."""
 
     items: Sequence[Expr]
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class Dict(Expr):
+    """`{key: value}`."""
+
     entries: Sequence[tuple[Expr, Expr]]
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class Param(Doc):
+    """`name: annotation = default`, in a Function."""
+
     name: Expr
     annotation: Expr | None = None
     default: Expr | None = None
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class Stmt(Doc):
     """A statement. `comment` follows its first line."""
 
     comment: str | None = field(default=None, kw_only=True)
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class Assign(Stmt):
     """`target = value`, `target: annotation = value` or `target: annotation`."""
 
@@ -213,7 +248,7 @@ class Assign(Stmt):
     annotation: Expr | None = None
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class AugAssign(Stmt):
     """`target += value`, where `op` is "+"."""
 
@@ -222,51 +257,67 @@ class AugAssign(Stmt):
     value: Expr
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class ExprStmt(Stmt):
+    """An expression on a line of its own."""
+
     value: Expr
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class Assert(Stmt):
+    """`assert condition, message`."""
+
     condition: Expr
     message: Expr | None = None
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class Return(Stmt):
+    """`return value`."""
+
     value: Expr | None = None
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class If(Stmt):
+    """`if condition:`, with an `else:` unless `otherwise` is empty."""
+
     condition: Expr
     then: Sequence[Stmt]
     otherwise: Sequence[Stmt] = field(default_factory=list)
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class While(Stmt):
+    """`while condition:`."""
+
     condition: Expr
     body: Sequence[Stmt]
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class For(Stmt):
+    """`for target in iterable:`."""
+
     target: Expr
     iterable: Expr
     body: Sequence[Stmt]
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class With(Stmt):
+    """`with context as target:`."""
+
     context: Expr
     body: Sequence[Stmt]
     target: Expr | None = None
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class Function(Stmt):
+    """`def name[type_params](params) -> returns:`."""
+
     name: Expr
     params: Sequence[Param]
     body: Sequence[Stmt]
@@ -275,15 +326,17 @@ class Function(Stmt):
     type_params: Sequence[Param] = field(default_factory=list)
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class Class(Stmt):
+    """`class name(bases):`."""
+
     name: Expr
     body: Sequence[Stmt]
     decorators: Sequence[Expr] = field(default_factory=list)
     bases: Sequence[Expr] = field(default_factory=list)
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class Import(Stmt):
     """`from module import name as alias, ...`, or a plain `import` when `module` is None."""
 
@@ -291,34 +344,36 @@ class Import(Stmt):
     names: Sequence[tuple[str, str | None]]
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class Pass(Stmt):
     """`pass`. The renderer supplies one for a body that has no code."""
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class Break(Stmt):
-    pass
+    """`break`."""
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class Continue(Stmt):
-    pass
+    """`continue`."""
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class Comment(Stmt):
     """Whole-line comments. `text` has no leading `#`."""
 
     text: str
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class DocString(Stmt):
+    """A string in triple quotes, on lines of its own."""
+
     text: str
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class Blank(Stmt):
     """An empty line. The parser skips these."""
 

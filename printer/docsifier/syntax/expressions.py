@@ -33,7 +33,7 @@ class ExpressionWriter:
         self._holes: list[doc.Expr] = []
 
     def write(self, expr: doc.Expr) -> str:
-        text = self.text(expr, 0)
+        text = self.text(expr, 0) if self._marked else expr.text or _FORMS[type(expr)](self, expr, 1)
         if not self._holes:
             return text
         done, pending = [], self._split(text)
@@ -48,7 +48,8 @@ class ExpressionWriter:
     def write_bare(self, expr: doc.Expr) -> str:
         """As `write`, but a tuple of two or more goes without its parentheses."""
         if type(expr) is doc.Tuple and len(expr.items) > 1:
-            return self.marks(expr, ", ".join([self.write(item) for item in expr.items]))
+            plain = not self._marked
+            return self.marks(expr, ", ".join([(plain and item.text) or self.write(item) for item in expr.items]))
         return self.write(expr)
 
     def marks(self, node: doc.Doc, text: str) -> str:
@@ -77,9 +78,12 @@ class ExpressionWriter:
         return text if _precedence(expr) >= least else f"({text})"
 
     def join(self, items: Sequence[doc.Expr], depth: int) -> str:
-        if self._marked:
+        if self._marked or depth > _DEEPEST:
             return ", ".join([self.text(item, depth) for item in items])
-        return ", ".join([item.text or self.text(item, depth) for item in items])
+        texts = []
+        for item in items:  # for so few items, a comprehension costs more than it saves
+            texts.append(item.text or _FORMS[type(item)](self, item, depth + 1))
+        return ", ".join(texts)
 
 
 def _literal(_w: ExpressionWriter, expr: doc.Literal, _depth: int) -> str:
@@ -113,8 +117,10 @@ def _call(w: ExpressionWriter, expr: doc.Call, depth: int) -> str:
     else:
         arguments = w.join(expr.args, depth)
     if expr.keywords:
-        keywords = ", ".join([f"{name}={w.text(value, depth)}" for name, value in expr.keywords.items()])
-        arguments = f"{arguments}, {keywords}" if arguments else keywords
+        texts = [arguments] if arguments else []
+        for name, value in expr.keywords.items():
+            texts.append(f"{name}={w.text(value, depth)}")
+        arguments = ", ".join(texts)
     return f"{w.operand(expr.callee, ATOM, depth)}({arguments})"
 
 

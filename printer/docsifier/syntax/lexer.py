@@ -25,7 +25,8 @@ _STRING = "|".join(
     [rf"{q * 3}[^{q}\\]*(?:(?:\\.?|{q}(?!{q}{q}))[^{q}\\]*)*(?:{q * 3})?" for q in "\"'"]
     + [rf"{q}[^{q}\\\n]*(?:\\.?[^{q}\\\n]*)*{q}?" for q in "\"'"]
 )
-_NAME = r"[A-Za-z_\x80-\U0010ffff][\w\x80-\U0010ffff]*"
+# Letters, digits, `_` and anything beyond ASCII. Said the other way round, it takes far longer to compile.
+_NAME = r"[^\x00-@\[-^`{-\x7f][^\x00-/:-@\[-^`{-\x7f]*"
 _NUMBER = r"0[xX]\w*|(?:[0-9][0-9_]*\.?|\.[0-9])[0-9_]*(?:[eE][+-][0-9])?\w*"
 _OPERATOR = r"\.\.\.|->|:=|\*\*=?|//=?|<<=?|>>=?|[-+*/%@&|^<>=!]="
 _PREFIXED_STRING = rf"[rRbBuUfF]{{0,2}}(?:{_STRING})"

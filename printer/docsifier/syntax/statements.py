@@ -12,7 +12,8 @@ from .literals import comment_text, long_string_text
 Line: TypeAlias = tuple[int, str, str]
 """Nesting level, code and comment (with its `#`). Either text may be empty."""
 
-_Work: TypeAlias = list[tuple[int, "doc.Doc | str"]]
+_Work: TypeAlias = list[tuple[int, Any]]
+"""Statements still to write, last first, with their levels. "else:", "pass" and "" stand for themselves."""
 
 
 def logical_lines(statements: Sequence[doc.Doc], marked: Collection[int] = ()) -> list[Line]:
@@ -22,24 +23,26 @@ def logical_lines(statements: Sequence[doc.Doc], marked: Collection[int] = ()) -
     pending: _Work = [(0, stmt) for stmt in reversed(statements)]
     while pending:
         level, stmt = pending.pop()
-        form = _FIRST_LINE.get(type(stmt))
+        cls = type(stmt)
+        form = _FIRST_LINE.get(cls)
         if form is None:
-            lines += _other_lines(w, stmt, level)
+            lines += _other_lines(w, stmt, level, after_blank=bool(lines) and lines[-1] is _BLANK)
             continue
-        assert isinstance(stmt, doc.Stmt)
-        if isinstance(stmt, doc.Function | doc.Class):
+        if cls is doc.Function or cls is doc.Class:
             lines += [(level, "@" + w.write(decorator), "") for decorator in stmt.decorators]
             pending.append((0, ""))
         text = w.marks(stmt, form(w, stmt)) if marked else form(w, stmt)
         lines.append((level, text, "# " + comment_text(stmt.comment) if stmt.comment else ""))
-        if isinstance(stmt, doc.If):
+        if cls in _WITH_BODY:
+            _push_body(pending, stmt.body, level + 1)
+        elif cls is doc.If:
             if stmt.otherwise:
                 _push_body(pending, stmt.otherwise, level + 1)
                 pending.append((level, "else:"))
             _push_body(pending, stmt.then, level + 1)
-        elif isinstance(stmt, _WITH_BODY):
-            _push_body(pending, stmt.body, level + 1)
-    return [line for line, after in zip(lines, [*lines[1:], _BLANK], strict=False) if line != _BLANK or after != _BLANK]
+    if lines and lines[-1] is _BLANK:
+        lines.pop()
+    return lines
 
 
 def _push_body(pending: _Work, body: Sequence[doc.Stmt], level: int) -> None:
@@ -48,13 +51,13 @@ def _push_body(pending: _Work, body: Sequence[doc.Stmt], level: int) -> None:
     pending += [(level, stmt) for stmt in reversed(body)]
 
 
-def _other_lines(w: ExpressionWriter, stmt: doc.Doc | str, level: int) -> list[Line]:
+def _other_lines(w: ExpressionWriter, stmt: doc.Doc | str, level: int, *, after_blank: bool) -> list[Line]:
     if isinstance(stmt, doc.Comment):
         return [(level, "", f"# {comment_text(line)}".rstrip()) for line in stmt.text.split("\n")]
     if isinstance(stmt, doc.Expr):
         return [(level, w.write(stmt), "")]
     if isinstance(stmt, doc.Blank) or stmt == "":
-        return [_BLANK]
+        return [] if after_blank else [_BLANK]
     if stmt in ("else:", "pass"):
         return [(level, str(stmt), "")]
     raise TypeError(f"a {type(stmt).__name__} is not a statement")
@@ -113,7 +116,7 @@ def _optional(w: ExpressionWriter, before: str, expr: doc.Expr | None) -> str:
 
 _BLANK: Line = (0, "", "")
 _NOT_CODE = (doc.Comment, doc.Blank)
-_WITH_BODY = (doc.For, doc.With, doc.While, doc.Function, doc.Class)
+_WITH_BODY = {doc.For, doc.With, doc.While, doc.Function, doc.Class}
 
 _FIRST_LINE: dict[type, Callable[[ExpressionWriter, Any], str]] = {
     doc.Assign: _assign,

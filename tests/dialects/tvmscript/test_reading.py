@@ -245,6 +245,7 @@ FAULTS = {
         "'i' is not defined here; the block that defined it ends on line 4",
     ),
     "not an output": (relax("with R.dataflow():\n    y = x\n    R.output()\nreturn y"), "'y' is not defined"),
+    "undeclared in T.Let": (tir("A[0, 0] = T.Let(1, where={m: n})"), "'m' is not defined"),
     "no such function": (
         "@I.ir_module\nclass Module:\n" + textwrap.indent(tir("Module.g()"), "    "),
         "no function 'g'",
@@ -282,6 +283,8 @@ LOOKALIKES = [
     ts.PrimFunc("f", (ts.Var("A", ts.BufferType((ts.Const("n"),))),)),
     ts.PrimFunc("f", body=(ts.Const(1), ts.Break())),
     ts.PrimFunc("f", body=(ts.PrimFunc("g"),)),
+    ts.Module((), (ts.Store(ds.FreeName("B"), (), ts.Const(1)),)),
+    ds.parse(relax("return x", 'x: R.Tensor(("x", "k + 1"))')),
 ]
 
 

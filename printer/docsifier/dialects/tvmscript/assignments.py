@@ -5,6 +5,7 @@ from __future__ import annotations
 from ...engine import Def, IRDocsifier, Reader, doc
 from .atoms import ModuleRef, Symbol, symbol_name
 from .base import MODULE, RELAX, TIR, Expr, Printing, Reading, Stmt, Var, dialect
+from .calls import Call
 from .declarations import read_declaration, several_declarations, type_declared_by
 from .expressions import Attribute
 from .relax.types import is_relax_type
@@ -43,6 +44,8 @@ class Assign(Stmt):
 
 def _has_own_statement(value: Expr) -> bool:
     """Whether `x = value` reads as something more specific."""
+    if type(value) is Call and (value.op or "").startswith("R."):
+        return False
     if isinstance(value, ModuleRef) or type_declared_by(value) is not None or opens_scope(value):
         return True
     return buffer_from(value) is not None or axis_from(value) is not None

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+import functools
+from collections.abc import Callable, Sequence
 from dataclasses import field
 from typing import TypeAlias, TypeGuard, TypeVar
 
@@ -39,7 +40,7 @@ class Starred(Expr):
 
 def print_items(items: Sequence[Expr], d: IRDocsifier) -> list[doc.Expr]:
     """`d.each(items)`, in a place where Python can unpack."""
-    if Starred not in map(type, items):
+    if not d.holds(Starred) or Starred not in map(type, items):
         return d.each(items)
     return [doc.Starred(d(each.value), each.op) if _unpacks(each, d) else d(each) for each in items]
 
@@ -71,7 +72,7 @@ def form(*names: str) -> Callable[[F], F]:
 
 def refined(node: Call) -> Expr | None:
     """The node that the text of this call reads as, unless that is the call itself."""
-    name = node.op
+    name = node.callee.name if type(node.callee) is Symbol else None
     if name in _FORMS:
         return None if Starred in map(type, node.args) else _FORMS[name](node)
     if name is not None and len(node.args) == 1 and not node.keywords and (dtype := dtype_of(name)):
@@ -93,17 +94,22 @@ def op_of(node: object) -> str | None:
 
 def print_keywords(keywords: Keywords, d: IRDocsifier) -> dict[str, doc.Expr] | None:
     """None if some keyword would not read back as it is."""
-    if not keywords:
-        return {}
-    if not all(is_legal(name) and name not in RENAMED for name in keywords):
-        return None
-    words = d.state(Printing).spelling.to_text
-    return {words.get(name, name): d(value) for name, value in keywords.items()}
+    printed = {}
+    for name, value in keywords.items():
+        if not _is_usable_keyword(name):
+            return None
+        printed[d.state(Printing).spelling.to_text.get(name, name)] = d(value)
+    return printed
 
 
-def print_applied(name: str, args: Iterable[doc.Expr], keywords: Keywords, d: IRDocsifier) -> doc.Call | None:
-    printed = print_keywords(keywords, d)
-    return None if printed is None else doc.Call(spelled(name, d), list(args), printed)
+@functools.lru_cache(maxsize=1024)
+def _is_usable_keyword(name: str) -> bool:
+    return is_legal(name) and name not in RENAMED
+
+
+def print_applied(name: str, args: Sequence[doc.Expr], keywords: Keywords, d: IRDocsifier) -> doc.Call | None:
+    printed = print_keywords(keywords, d) if keywords else {}
+    return None if printed is None else doc.Call(spelled(name, d), args, printed)
 
 
 @dialect.prints(Call)

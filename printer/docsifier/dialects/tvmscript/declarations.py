@@ -14,7 +14,7 @@ from .atoms import Symbol, dtype_of, symbol_name
 from .base import RELAX, Expr, Header, Printing, Reading, Var, dialect
 from .calls import Call
 from .relax.types import is_relax_type
-from .signatures import declared_by_signature
+from .signatures import declared_by_signature, outside_signature
 from .tir.buffers import BufferType
 
 
@@ -53,7 +53,8 @@ def declare(var: Var, name: doc.Id, frame: Frame, d: IRDocsifier) -> list[doc.St
         return []
     if d.token == RELAX:
         d.root.on_exit(lambda: _avoid_type_vars(var, name.name, d))
-    stmt = None if var.type is None or not isinstance(var.type, Expr) else _declaration(name, var.type, d)
+    with outside_signature(d):
+        stmt = _declaration(name, var.type, d) if isinstance(var.type, Expr) else None
     return None if stmt is None else [stmt]
 
 

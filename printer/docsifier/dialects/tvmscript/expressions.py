@@ -6,6 +6,7 @@ import functools
 
 from ...engine import Def, IRDocsifier, Pattern, Reader, Scoped, Unordered, doc
 from ...engine.names import is_legal
+from ...ir.markers import FreeName
 from ...syntax.precedence import BINARY, UNARY
 from .atoms import Const, GlobalRef, ModuleRef, Symbol, read_symbol
 from .base import Expr, Printing, Reading, Var, dialect
@@ -213,13 +214,15 @@ def read_lambda(expr: doc.Lambda, r: Reader) -> Lambda:
 class LetExpr(Expr):
     """`T.Let(body, where={var: value})`. TVM needs `var` declared beforehand, so it is matched rather than defined."""
 
-    var: Pattern[Var]
+    var: Pattern[Expr]
     value: Expr
     body: Expr
 
 
 @dialect.prints(LetExpr)
-def print_let_expr(node: LetExpr, d: IRDocsifier) -> doc.Expr:
+def print_let_expr(node: LetExpr, d: IRDocsifier) -> doc.Expr | None:
+    if type(node.var) not in (Var, FreeName):
+        return None
     where = doc.Dict([(d(node.var), d(node.value))])
     return doc.Call(d.symbol("T.Let"), [d(node.body)], {"where": where})
 
@@ -227,6 +230,6 @@ def print_let_expr(node: LetExpr, d: IRDocsifier) -> doc.Expr:
 @form("T.Let")
 def read_let_expr(node: Call) -> LetExpr | None:
     match node.args, list(node.keywords.items()):
-        case (body,), [("where", Dict(((Var() as var, value),)))]:
+        case (body,), [("where", Dict(((var, value),)))] if type(var) in (Var, FreeName):
             return LetExpr(var, value, body)
     return None

@@ -114,7 +114,9 @@ def print_global_value(node: GlobalValue, d: IRDocsifier) -> list[doc.Stmt] | No
 
 
 @dialect.reads(doc.Assign, token=MODULE)
-def read_global_value(stmt: doc.Assign, r: Reader) -> GlobalValue:
+def read_global_value(stmt: doc.Assign, r: Reader) -> GlobalValue | None:
+    if isinstance(stmt.target, doc.Index | doc.Attr):
+        return None
     if stmt.value is None or stmt.annotation is not None:
         raise r.error(stmt, "expected a member of the module, such as name = R.ExternFunc(...)")
     return GlobalValue(symbol_in(r.comments, r.name_of(stmt.target)), r(stmt.value))

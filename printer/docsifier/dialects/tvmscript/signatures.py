@@ -59,6 +59,17 @@ def declared_by_signature(var: Var, name: doc.Id, frame: Frame, d: IRDocsifier) 
     return False
 
 
+@contextmanager
+def outside_signature(d: IRDocsifier) -> Iterator[None]:
+    """For printing a declaration, which goes in the body even if the signature is what needs it."""
+    signature = d.state(Signature)
+    frame, signature.frame = signature.frame, None
+    try:
+        yield
+    finally:
+        signature.frame = frame
+
+
 def is_int64(var: Var) -> bool:
     return type(var.type) is Symbol and var.type.name == "T.int64"
 
@@ -70,14 +81,15 @@ def print_dims(dims: Sequence[Expr], d: IRDocsifier) -> list[doc.Expr] | None:
         return print_items(dims, d)
     printed = []
     for dim in dims:
-        known = len(signature.quoted)
-        each = d(dim)
         if type(dim) is Const:
             if type(dim.value) is str:
                 return None
-        elif len(signature.quoted) > known or _needs_quotes(dim, signature, d):
-            each = doc.Literal(render_expression(each))
-        printed.append(each)
+            printed.append(d(dim))
+            continue
+        known = len(signature.quoted)
+        each = d(dim)
+        quoted = len(signature.quoted) > known or _needs_quotes(dim, signature, d)
+        printed.append(doc.Literal(render_expression(each)) if quoted else each)
     return printed
 
 
@@ -111,9 +123,11 @@ def reading_signature(
         resolving.add(name)
         if name in type_vars and name not in annotations:
             return r.declare(name, Var(name, Symbol("T.int64")), frame)
+        state.in_signature = False
         var = declared_in(stmt.body, name, r)
+        state.in_signature = True
         annotation = annotations.get(name)
-        if annotation and (state.unquoting or dtype_of(r.symbol(annotation) or "")):
+        if annotation and dtype_of(r.symbol(annotation) or ""):
             return r.declare(name, var or Var(name, r(annotation)), frame)
         if var is None and state.unquoting:
             var = Var(name, Symbol("T.int64" if r.token == RELAX else "T.int32"))

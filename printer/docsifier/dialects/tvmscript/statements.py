@@ -10,37 +10,10 @@ from .tir.scopes import CONCISE, print_body
 
 _HAVE_STATEMENTS = {"T.evaluate", "T.reads", "T.writes", *CONCISE}  # on their own, these read as something else
 _NOT_CALLS_IN_TVM = {
-    f"T.{name}"
-    for name in [
-        "min",
-        "max",
-        "handle",
-        "Add",
-        "Sub",
-        "Mul",
-        "Div",
-        "Mod",
-        "FloorDiv",
-        "FloorMod",
-        "Min",
-        "Max",
-        "EQ",
-        "NE",
-        "LT",
-        "LE",
-        "GT",
-        "GE",
-        "And",
-        "Or",
-        "Not",
-        "Select",
-        "Ramp",
-        "Broadcast",
-        "Shuffle",
-        "Cast",
-        "Let",
-    ]
-}
+    "T.min", "T.max", "T.handle", "T.Add", "T.Sub", "T.Mul", "T.Div", "T.Mod", "T.FloorDiv", "T.FloorMod", "T.Min",
+    "T.Max", "T.EQ", "T.NE", "T.LT", "T.LE", "T.GT", "T.GE", "T.And", "T.Or", "T.Not", "T.Select", "T.Ramp",
+    "T.Broadcast", "T.Shuffle", "T.Cast", "T.Let",
+}  # fmt: skip
 
 
 @dialect.node

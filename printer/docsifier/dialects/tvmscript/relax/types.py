@@ -28,17 +28,15 @@ def _is_dtype(value: object) -> bool:
 @dialect.prints(TensorType)
 def print_tensor_type(node: TensorType, d: IRDocsifier) -> doc.Expr | None:
     shape, keywords = node.shape, node.keywords
-    if (
-        (keywords and ("shape" in keywords or "dtype" in keywords))
-        or isinstance(shape, Tuple | List | Starred)
-        or _is_dtype(shape)
-    ):
+    if keywords and ("shape" in keywords or "dtype" in keywords):
         return None
-    if isinstance(shape, tuple | list):
+    if isinstance(shape, (tuple, list)):
         dims = print_dims(shape, d)
         if dims is None:
             return None
         args: list[doc.Expr] = [doc.Tuple(dims)]
+    elif isinstance(shape, Tuple | List | Starred) or _is_dtype(shape):
+        return None
     else:
         args = [] if shape is None else [d(shape)]
     return print_applied("R.Tensor", args, keywords if node.dtype is None else {"dtype": node.dtype, **keywords}, d)

@@ -162,21 +162,24 @@ class Store(Stmt):
     value: Expr
 
 
+_UNUSUAL_INDICES = frozenset({Slice, Starred, Tuple})
+
+
 def _subscript(node: Load | Region | Store, d: IRDocsifier) -> doc.Index | None:
-    indices = node.indices
-    if type(node.buffer) is Symbol and node.buffer.name == "T.Buffer":
+    buffer, indices = node.buffer, node.indices
+    if type(buffer) is Symbol and buffer.name == "T.Buffer":
         return None
-    if len(indices) == 1 and type(indices[0]) is Tuple:
+    unusual = _UNUSUAL_INDICES.intersection(map(type, indices))
+    if not unusual:
+        return None if type(node) is Region else doc.Index(d(buffer), d.each(indices))
+    if (len(indices) == 1 and Tuple in unusual) or type(node) is (Load if Slice in unusual else Region):
         return None
-    buffer = d(node.buffer)
-    if Slice not in map(type, indices):
-        return None if type(node) is Region else doc.Index(buffer, print_items(indices, d))
-    return None if type(node) is Load else doc.Index(buffer, [_index(each, d) for each in indices])
+    return doc.Index(d(buffer), [_index(each, d) for each in indices])
 
 
 def _index(index: Expr, d: IRDocsifier) -> doc.Expr:
     if not isinstance(index, Slice) or not d.is_plain(index):
-        return d(index)
+        return print_items([index], d)[0]
     return doc.Slice(*[d.optional(bound) for bound in (index.start, index.stop, index.step)])
 
 

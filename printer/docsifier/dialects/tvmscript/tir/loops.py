@@ -16,6 +16,7 @@ from .scopes import print_body
 KINDS = ("serial", "parallel", "vectorized", "unroll", "thread_binding")
 ZERO = Const(0)
 
+_NOT_EXTENTS = (Tuple, List, Starred)
 _KIND_OF = {"range": "serial", **{f"T.{kind}": kind for kind in KINDS}}
 _THIRD_ARGUMENT = {"range": "step", "T.thread_binding": "thread"}
 
@@ -54,11 +55,12 @@ def is_zero(value: Expr) -> bool:
 
 
 def _fits_grid(loop: For) -> bool:
-    return loop.kind == "serial" and not loop.keywords and is_zero(loop.start) and _is_extent(loop.stop)
+    from_zero = loop.start is ZERO or is_zero(loop.start)
+    return from_zero and loop.kind == "serial" and not loop.keywords and not isinstance(loop.stop, _NOT_EXTENTS)
 
 
 def _is_extent(value: Expr) -> bool:
-    return not isinstance(value, Tuple | List | Starred)
+    return not isinstance(value, _NOT_EXTENTS)
 
 
 def _nest(outer: For, d: IRDocsifier) -> list[For]:
@@ -71,8 +73,8 @@ def _nest(outer: For, d: IRDocsifier) -> list[For]:
         len(nest[-1].body) == 1 and type(inner := nest[-1].body[0]) is For and d.is_plain(inner) and _fits_grid(inner)
     ):
         stop = inner.stop
-        mentioned = () if type(stop) is Const else (stop,) if type(stop) is Var else variables(stop)
-        if id(inner.var) in bound or any(id(var) in bound for var in mentioned):
+        mentioned = (stop,) if type(stop) is Const or type(stop) is Var else variables(stop)
+        if id(inner.var) in bound or not bound.isdisjoint(map(id, mentioned)):
             break
         bound.add(id(inner.var))
         nest.append(inner)

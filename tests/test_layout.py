@@ -1,0 +1,73 @@
+"""The shape of the project: its layers, its packaging, and what it must never do."""
+
+import ast
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+SOURCE = ROOT / "printer"
+MODULES = sorted(SOURCE.rglob("*.py"))
+LAYERS = ["grammar", "ir", "syntax", "engine", "passes", "dialects", "bridges", "tools", "api", "testing", "cli"]
+
+
+def imports_of(path):
+    package = path.relative_to(SOURCE).parts[:-1]
+    for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            base = [*package[: len(package) + 1 - node.level]] if node.level else []
+            yield from (".".join([*base, *filter(None, [node.module]), alias.name]) for alias in node.names)
+
+
+def layer_of(path):
+    return path.relative_to(SOURCE).parts[1].removesuffix(".py")
+
+
+def test_a_folder_imports_only_from_those_above_it():
+    for path in MODULES:
+        used = {name.split(".")[1] for name in imports_of(path) if name.startswith("docsifier.")}
+        if layer_of(path) in LAYERS[:-2]:
+            allowed = {*LAYERS[: LAYERS.index(layer_of(path)) + 1], "__version__"}
+            assert used <= allowed - ({"ir"} if layer_of(path) == "syntax" else set()), path
+
+
+def test_only_the_bridge_imports_tvm():
+    importers = {
+        layer_of(path) for path in MODULES for name in imports_of(path) if name.split(".")[0] in ("tvm", "tvm_ffi")
+    }
+    assert importers == {"bridges"}
+
+
+def test_nothing_evaluates_text_or_reads_scripts_with_python_s_parser():
+    for path in MODULES:
+        tree = ast.parse(path.read_text("utf-8"))
+        assert not {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)} & {"eval", "exec", "compile"}, (
+            path
+        )
+        assert not {name.split(".")[0] for name in imports_of(path)} & {"ast", "pickle", "marshal"}, path
+
+
+def test_the_package_list_matches_the_tree():
+    settings = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["tool"]["setuptools"]
+    found = {".".join(path.parent.relative_to(SOURCE).parts) for path in MODULES}
+    assert set(settings["packages"]) == found | {"docsifier.grammar"}
+    for path in (SOURCE / "docsifier").rglob("*.*"):
+        if path.suffix not in (".py", ".pyc"):
+            patterns = settings["package-data"].get(".".join(path.parent.relative_to(SOURCE).parts), [])
+            assert any(path.match(pattern) for pattern in patterns), path
+
+
+@pytest.mark.parametrize(
+    "code", ["import docsifier as ds; ds.script(ds.parse('T.a(1)'))", "import docsifier.testing.plugin"]
+)
+def test_heavy_libraries_load_only_when_needed(code):
+    report = "import sys; print(*sorted({'black', 'click', 'libcst', 'numpy', 'rich', 'tvm'} & set(sys.modules)))"
+    assert (
+        subprocess.run([sys.executable, "-c", f"{code}; {report}"], capture_output=True, check=True).stdout.strip()
+        == b""
+    )
