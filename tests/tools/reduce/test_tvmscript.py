@@ -129,6 +129,19 @@ def test_a_constant_that_must_stay_shrinks_with_its_data():
     assert result.value == ts.Tensor("int8", (1, 1), b"\0")
 
 
+@pytest.mark.parametrize("path", sorted(CORPUS.glob("*/*.tvmscript")), ids=lambda path: path.stem)
+def test_erasing_one_function_leaves_the_others_as_they_are(path):
+    program = ds.parse(path.read_text("utf-8"))
+    module = program if isinstance(program, ts.Module) else ts.Module((program,))
+    spare = ds.parse("@T.prim_func\ndef spare():\n    pass")
+    result = ds.reduce(
+        ds.replace(module, functions=(*module.functions, spare)),
+        lambda ir: all(any(kept is each for kept in ir.functions) for each in module.functions),
+        max_tests=8,
+    )
+    assert "spare" not in result
+
+
 SAMPLES = {
     "kernel/subroutine": "for ",
     "lowered/cuda_reduce-17_LowerOpaqueBlock": "T.launch_thread",

@@ -7,6 +7,7 @@ import operator
 from collections.abc import Container, Mapping
 from dataclasses import dataclass
 from dataclasses import field as dataclass_field
+from functools import cached_property
 from typing import Any
 
 from ...ir.equality import Digester
@@ -30,6 +31,7 @@ from ...ir.stack import STRIDE, deeper
 from ...ir.survey import FREE_REPEATS, REPEATS_PER_NODE
 from ...ir.traverse import contents, defined_in, walk
 from .rules import Rejected, Rules
+from .variant import defined_by
 
 
 class Rewiring(enum.Enum):
@@ -71,6 +73,8 @@ class Rescoping:
         self._substitution = substitution
         self._tolerated = tolerated
         self._current: dict[int, Any] = {}  # by id: what each variable has become, or was last rewired to
+        self._matched: dict[int, Any] = {}  # the same, for those that may be met before their definition
+        self._ir: object = None
         self._visible: set[int] = set()
         self._trail: list[Any] = []
         self._scopes: list[int] = []
@@ -81,7 +85,12 @@ class Rescoping:
         self._done: dict[int, tuple[object, Any]] = {}
         self._open: set[int] = set()
 
+    @cached_property
+    def _still_defined(self) -> set[int]:
+        return {id(variable) for node in walk(self._ir) for variable in defined_by(node)}
+
     def run(self, ir: object) -> Any:
+        self._ir = ir
         for node in walk(ir) if self._rules.has_globals else ():
             for field in schemas[type(node)].fields:
                 for variable in defined_in(read(node, field.name)) if field.is_global else ():
@@ -175,7 +184,7 @@ class Rescoping:
     def _define(self, variable: object, field: Field, depth: int) -> Any:
         if field.is_global:
             return self._current.get(id(variable), variable)
-        new = self._refreshed(variable, depth)
+        new = self._matched[id(variable)] if id(variable) in self._matched else self._refreshed(variable, depth)
         self._visible.add(id(new))
         self._trail.append(new)
         return new
@@ -201,10 +210,9 @@ class Rescoping:
         key = id(variable)
         if id(known := self._current.get(key)) in self._visible:
             return known
-        if name_hint(variable) in self._tolerated and key in self._definers:
-            return variable
-        if key not in self._definers and (self._matching or name_hint(variable) in self._tolerated):
-            matched = self._refreshed(variable, depth)
+        matches = self._matching and (key not in self._definers or key in self._still_defined)
+        if matches or name_hint(variable) in self._tolerated:
+            matched = self._matched[key] = self._refreshed(variable, depth) if known is None else known
             self._visible.add(id(matched))
             return matched
         if key in self._open:
