@@ -1,0 +1,199 @@
+"""The trace folder: its format, and how it is written and read. docs/tracing.md describes it."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from collections.abc import Iterator, Sequence
+from functools import partial
+from hashlib import blake2b
+from pathlib import Path
+from typing import Any
+
+from ...dialects import default_dialect
+from ...engine import parsing
+from ...engine.tables import Dialects, listed
+from ...syntax.errors import Limits
+from ..files import InputError, read_lines, read_source
+from .model import Part, Program, Recent, Step, Trace
+from .parts import put_together, take_apart
+
+FORMAT, VERSION = "docsifier-trace", 1
+MANIFEST, EVENTS, FUNCTIONS, CONSTANTS = "trace.json", "events.jsonl", "functions", "constants"
+
+_FUNCTION_FILE = re.compile(r"\w+-[0-9a-f]{20}\.py", re.ASCII)
+_CONSTANT_FILE = re.compile(r"[0-9a-f]{20}\.base64")
+_BASE64 = re.compile(r"[A-Za-z0-9+/=]{64,}")
+_LARGE = 1 << 16
+# The printer escapes control characters, so no script has this of its own.
+_REFERENCE = re.compile(f"\x1a{CONSTANTS}/({_CONSTANT_FILE.pattern})")
+
+
+def is_trace_folder(path: str | os.PathLike[str]) -> bool:
+    return os.path.isfile(os.path.join(path, MANIFEST)) and os.path.isfile(os.path.join(path, EVENTS))
+
+
+class FolderWriter:
+    """Nothing is buffered, and a file is whole before an event names it, so the process may die at any moment."""
+
+    def __init__(self, folder: str | os.PathLike[str], command: Sequence[str]) -> None:
+        self.folder = Path(folder).absolute()  # the script may change directory
+        self._stored: set[str] = set()
+        try:
+            self._make_room(os.fspath(folder))
+            manifest = {"format": FORMAT, "version": VERSION, "command": list(command)}
+            (self.folder / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n", "ascii")
+            self._events = open(self.folder / EVENTS, "wb")  # noqa: SIM115
+        except OSError as error:
+            raise InputError(f"{folder}: cannot write a trace here: {(error.strerror or '').lower()}") from None
+
+    def _make_room(self, name: str) -> None:
+        """An earlier trace is replaced. No other file is touched."""
+        self.folder.mkdir(parents=True, exist_ok=True)
+        if is_trace_folder(self.folder):
+            _manifest(name)
+        elif any(self.folder.iterdir()):
+            raise InputError(f"{name}: this folder holds files that are not a trace; name a new or empty one")
+        for inner, pattern in ((FUNCTIONS, _FUNCTION_FILE), (CONSTANTS, _CONSTANT_FILE)):
+            for path in (self.folder / inner).glob("*"):
+                if pattern.fullmatch(path.name):
+                    path.unlink()
+
+    def event(self, event: str, **fields: object) -> None:
+        self._events.write(json.dumps({"event": event, **fields}).encode() + b"\n")
+        self._events.flush()
+
+    def store(self, name: str, text: str) -> str:
+        """The name of the file that holds a script. Weights outlive many versions of a function, so they go apart."""
+        stem = re.sub(r"\W+", "_", name, flags=re.ASCII).strip("_")[:60] or "_"
+        return self._once(FUNCTIONS, f"{stem}-{{}}.py", _BASE64.sub(self._constant, text) + "\n")
+
+    def _constant(self, match: re.Match[str]) -> str:
+        if len(match[0]) < _LARGE:
+            return match[0]
+        return f"\x1a{CONSTANTS}/{self._once(CONSTANTS, '{}.base64', match[0])}"
+
+    def _once(self, inner: str, pattern: str, text: str) -> str:
+        data = text.encode("utf-8", "backslashreplace")
+        name = pattern.format(blake2b(data, digest_size=10).hexdigest())
+        if name not in self._stored:
+            (self.folder / inner).mkdir(exist_ok=True)
+            (self.folder / inner / name).write_bytes(data)
+            self._stored.add(name)
+        return name
+
+    def close(self) -> None:
+        self._events.close()
+
+
+def _manifest(folder: str) -> dict[str, Any]:
+    path = os.path.join(folder, MANIFEST)
+    try:
+        manifest: dict[str, Any] = json.loads(read_source(path).text)
+        ours, version = manifest["format"] == FORMAT, manifest["version"]
+    except (ValueError, LookupError, TypeError, RecursionError):
+        ours = False
+    if not ours:
+        raise InputError(f"{path}: this does not describe a trace of docsifier's")
+    if version != VERSION:
+        raise InputError(f"{path}: the trace is in format {version}, and this docsifier reads only format {VERSION}")
+    return manifest
+
+
+class _Reader:
+    def __init__(self, folder: str, dialect: Dialects | None, limits: Limits | None) -> None:
+        self.trace = Trace(folder, [], dialect=dialect)
+        self.ended = False
+        self._folder, self._limits = folder, limits
+        self._dialects = listed(dialect) or [default_dialect()]
+        self._recent = Recent()
+        self._modules: dict[int, Program] = {}
+        self._parts: dict[tuple[str, str], Part] = {}
+
+    def _parse(self, file: str) -> tuple[Any, int]:
+        path = os.path.join(self._folder, FUNCTIONS, file)
+        text = read_source(path, self._limits).text
+        text = _REFERENCE.sub(self._constant, text)
+        return parsing.parse(text, self._dialects, filename=path, limits=self._limits), len(text)
+
+    def _constant(self, match: re.Match[str]) -> str:
+        return read_source(os.path.join(self._folder, CONSTANTS, match[1]), self._limits).text
+
+    def _load(self, file: str, name: str | None = None) -> Any:
+        ir = self._recent.get(file, partial(self._parse, file))
+        parts = {None: ir} if name is None else take_apart(ir).parts
+        if name not in parts:
+            raise InputError(f"{os.path.join(self._folder, FUNCTIONS, file)}: the function '{name}' is not in it")
+        return parts[name]  # type: ignore[index]
+
+    def _assembled(self, parts: dict[str, Part], table: str) -> Any:
+        try:
+            return put_together({name: part.load() for name, part in parts.items()}, table)
+        except TypeError as error:
+            raise InputError(f"{self._folder}: the trace is damaged: {error}") from None
+
+    def take(self, event: dict[str, Any]) -> None:
+        """Raises LookupError, TypeError or ValueError if it is not as the format says."""
+        steps = self.trace.steps
+        match event:
+            case {"event": "module", "id": int(number), "parts": list(entries), "table": str() | None as table}:
+                self._modules[number] = self._module(entries, table)
+            case {"event": "begin", "step": int(number), "name": str(name)} if number == len(steps) + 1:
+                parent = None if event["parent"] is None else self._step(event["parent"])
+                steps.append(Step(number, name, "unfinished", parent=parent, before=self._program(event)))
+                if parent is not None:
+                    parent.children.append(steps[-1])
+            case {"event": "end" | "fail" as how, "step": int(number), "seconds": float(seconds)} if 0 <= seconds < 1e9:
+                step = self._step(number)
+                step.seconds, step.note = seconds, str(event.get("error", ""))
+                step.outcome, step.after = ("done", self._program(event)) if how == "end" else ("failed", None)
+                step.settle()
+            case {"event": "exit", "status": int() | None as status}:
+                self.ended = True
+                self.trace.remarks += [f"The script exited with status {status}."] if status else []
+            case _:
+                raise ValueError
+
+    def _step(self, number: int) -> Step:
+        if number < 1:
+            raise ValueError
+        return self.trace.steps[number - 1]
+
+    def _program(self, event: dict[str, Any]) -> Program | None:
+        return None if event["module"] is None else self._modules[event["module"]]
+
+    def _module(self, entries: list[Any], table: str | None) -> Program:
+        parts = {}
+        for name, kind, fingerprint, file in entries:
+            if not (type(name) is type(kind) is type(fingerprint) is str and _FUNCTION_FILE.fullmatch(file)):
+                raise ValueError
+            part = Part(fingerprint, kind, partial(self._load, file, name if table is None else None))
+            parts[name] = self._parts.setdefault((name, file), part)
+        whole = partial(self._load, entries[0][3]) if table is None else partial(self._assembled, parts, table)
+        return Program(parts, whole)
+
+
+def _events(path: str, limits: Limits | None) -> Iterator[str]:
+    return read_lines(path, limits) if os.path.getsize(path) else iter(())
+
+
+def read_folder(folder: str, dialect: Dialects | None, limits: Limits | None) -> Trace:
+    _manifest(folder)
+    reader, path = _Reader(folder, dialect, limits), os.path.join(folder, EVENTS)
+    lines = _events(path, limits)
+    for number, line in enumerate(lines, 1):
+        try:
+            if line.strip():
+                reader.take(json.loads(line))
+        except (ValueError, LookupError, TypeError, RecursionError) as error:
+            if not isinstance(error, json.JSONDecodeError) or any(lines):  # a kill can cut the last line short
+                raise InputError(f"{path}:{number}: the trace is damaged: this is not a valid event") from None
+    trace = reader.trace
+    if not trace.steps:
+        raise InputError(f"{folder}: no pass was recorded")
+    if not reader.ended:
+        running = [step for step in trace.steps if step.outcome == "unfinished"]
+        where = f" in step {running[-1].number}, {running[-1].name}" if running else ""
+        trace.remarks.append(f"The recording stops{where}: the process crashed, was killed, or is still running.")
+    return trace

@@ -1,0 +1,171 @@
+"""What a trace is, wherever it came from: steps, each with the program before and after it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal, TypeAlias
+
+from ...dialects import default_dialect
+from ...engine import Options, printing
+from ...engine.options import did_you_mean
+from ...engine.tables import Dialects
+from ..files import InputError
+from .parts import REST
+
+Kind: TypeAlias = Literal["added", "removed", "changed"]
+Outcome: TypeAlias = Literal["done", "failed", "unfinished", "truncated", "unreadable"]
+
+_CACHED_TEXT = 4 << 20  # IR takes some tens of times the room of its text
+_CACHED_ANYWAY = 2  # the two sides of a comparison
+
+
+class Recent:
+    """The IR that was used last. A long trace has too much to keep, so the rest is parsed again when wanted."""
+
+    def __init__(self) -> None:
+        self._entries: dict[Hashable, tuple[Any, int]] = {}
+        self._size = 0
+
+    def get(self, key: Hashable, load: Callable[[], tuple[Any, int]]) -> Any:
+        """`load` gives the value and the length of its text."""
+        entry = self._entries.pop(key, None)
+        if entry is None:
+            entry = load()
+            self._size += entry[1]
+        self._entries[key] = entry
+        while self._size > _CACHED_TEXT and len(self._entries) > _CACHED_ANYWAY:
+            self._size -= self._entries.pop(next(iter(self._entries)))[1]
+        return entry[0]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Part:
+    """One version of a function, or of the rest of a module."""
+
+    fingerprint: str
+    kind: str
+    """The name of its class."""
+    load: Callable[[], Any]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Program:
+    """A module at one moment."""
+
+    parts: dict[str, Part]
+    load: Callable[[], Any]
+    source: Callable[[], str] | None = None
+    """Gives the text as a log has it."""
+
+    def fingerprint_of(self, name: str) -> str | None:
+        return self.parts[name].fingerprint if name in self.parts else None
+
+    @property
+    def functions(self) -> list[str]:
+        return [name for name in self.parts if name != REST]
+
+
+def differences(before: Program, after: Program) -> dict[str, Kind]:
+    if before is after:
+        return {}
+    found: dict[str, Kind] = {}
+    for name, part in after.parts.items():
+        if part.fingerprint != before.fingerprint_of(name):
+            found[name] = "changed" if name in before.parts else "added"
+    return found | {name: "removed" for name in before.parts if name not in after.parts}
+
+
+@dataclass(eq=False)
+class Step:
+    """One run of a pass, or one dump that is not tied to a pass."""
+
+    number: int
+    name: str
+    outcome: Outcome = "done"
+    seconds: float | None = None
+    note: str = ""
+    """The error, or what to bear in mind about the comparison."""
+    changes: dict[str, Kind] = field(default_factory=dict)
+    """By function. What the passes within this one did is theirs, and is not listed again here."""
+    parent: Step | None = field(default=None, repr=False)
+    children: list[Step] = field(default_factory=list, repr=False)
+    before: Program | None = field(default=None, repr=False)
+    after: Program | None = field(default=None, repr=False)
+
+    @cached_property
+    def depth(self) -> int:
+        depth, step = 0, self.parent
+        while step is not None:
+            depth, step = depth + 1, step.parent
+        return depth
+
+    @property
+    def ir(self) -> Any:
+        """The module after this step; for a pass that did not finish, its input. None if the trace has neither."""
+        program = self.program
+        return None if program is None else program.load()
+
+    @property
+    def program(self) -> Program | None:
+        return self.before if self.outcome in ("failed", "unfinished") else self.after
+
+    def versions(self, function: str) -> tuple[Part | None, Part | None]:
+        old, new = (each and each.parts.get(function) for each in (self.before, self.after))
+        return old, new
+
+    def settle(self) -> None:
+        """Work out `changes`, once the steps within this one are complete."""
+        if self.before is None or self.after is None:
+            return
+        self.changes = differences(self.before, self.after)
+        for inner in finishing_order(self.children) if self.changes else ():
+            for name in inner.changes.keys() & self.changes.keys():
+                if inner.after and inner.after.fingerprint_of(name) == self.after.fingerprint_of(name):
+                    del self.changes[name]
+
+
+def finishing_order(roots: list[Step]) -> Iterator[Step]:
+    """Each step after those within it, which is the order of their results."""
+    pending = [(step, False) for step in reversed(roots)]
+    while pending:
+        step, opened = pending.pop()
+        if opened:
+            yield step
+        else:
+            pending += [(step, True), *((child, False) for child in reversed(step.children))]
+
+
+@dataclass(eq=False)
+class Trace:
+    """`steps` are in the order in which they began, and numbered from 1."""
+
+    name: str
+    steps: list[Step] = field(repr=False)
+    remarks: list[str] = field(default_factory=list)
+    """What holds for the whole trace, such as how the script ended."""
+    dialect: Dialects | None = field(default=None, repr=False)
+    tallies: dict[tuple[str, str], tuple[int, int, int]] = field(default_factory=dict, repr=False)
+
+    def changed(self, function: str | None = None) -> list[Step]:
+        """The steps that changed, added or removed this function; by default, anything."""
+        return [step for step in self.steps if (step.changes if function is None else function in step.changes)]
+
+    def in_finishing_order(self) -> list[Step]:
+        return list(finishing_order([step for step in self.steps if step.parent is None]))
+
+    def programs(self) -> list[Program]:
+        return list(dict.fromkeys(each for step in self.steps for each in (step.before, step.after) if each))
+
+    def functions(self) -> list[str]:
+        """The name of every function that occurs, in order of appearance."""
+        return list(dict.fromkeys(name for program in self.programs() for name in program.functions))
+
+    def require(self, function: str) -> None:
+        known = self.functions()
+        if function not in known:
+            raise InputError(f"{self.name}: no step has a function '{function}'{did_you_mean(function, known)}")
+
+    def script(self, ir: object, *, show_meta: bool = False) -> str:
+        return printing.script(ir, self.dialect, Options(show_meta=show_meta), default_dialect)

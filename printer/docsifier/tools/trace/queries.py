@@ -1,0 +1,144 @@
+"""Questions to ask of a trace: where a text came from, and where two runs part."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from itertools import takewhile
+from typing import Literal
+
+from .amounts import script_lines
+from .model import Kind, Program, Step, Trace, differences
+from .parts import REST
+
+_DEFINITION = re.compile(r"( *)def +([^\s(\[]+)")
+
+
+@dataclass(frozen=True, slots=True)
+class Sighting:
+    """A text that came or went in one function. `line` is the first that has it."""
+
+    step: Step
+    what: Literal["in the input", "already there", "introduced", "removed"]
+    function: str
+    line: str
+
+
+def find(trace: Trace, text: str, function: str | None, programs: Iterable[Program]) -> Iterator[Sighting]:
+    """Where `text` first appears in each function, and where its last occurrence goes.
+
+    `programs` gives the trace's, and may show progress meanwhile.
+    """
+    places = {
+        program: {name: line for name, line in _places(trace, program, text).items() if function in (None, name)}
+        for program in programs
+    }
+    seen: set[Program] = set()
+    reported: dict[Step, set[tuple[str, str]]] = {}
+    for step, finishing in _moments(trace):
+        program = step.after if finishing else step.before
+        if program is None:
+            continue
+        if finishing and step.before is not None:
+            old, new = places[step.before], places[program]
+            found = [Sighting(step, "introduced", name, line) for name, line in new.items() if name not in old]
+            found += [Sighting(step, "removed", name, line) for name, line in old.items() if name not in new]
+            within = {each for child in step.children for each in reported.get(child, ())}
+            reported[step] = within | {(each.what, each.function) for each in found}
+            yield from (each for each in found if (each.what, each.function) not in within)
+        elif program not in seen:
+            for name, line in places[program].items():
+                yield Sighting(step, "already there" if finishing else "in the input", name, line)
+        seen.add(program)
+
+
+def _moments(trace: Trace) -> Iterator[tuple[Step, bool]]:
+    """Each step as it begins, and again as it finishes."""
+    begun = 0
+    for step in trace.in_finishing_order():
+        yield from ((each, False) for each in trace.steps[begun : step.number])
+        begun = max(begun, step.number)
+        yield step, True
+
+
+def _places(trace: Trace, program: Program, text: str) -> dict[str, str]:
+    """Searches the whole module's text, since a function alone is spelled a little differently."""
+    whole = program.source() if program.source else trace.script(program.load())
+    if text not in whole:
+        return {}
+    sections = _sections(whole)
+    if not sections.keys() >= set(program.functions):
+        sections = {name: script_lines(trace, part) for name, part in program.parts.items()}
+    found = {}
+    for name, lines in sections.items():
+        joined = "\n".join(lines)
+        if (at := joined.find(text)) >= 0:
+            found[name] = lines[joined.count("\n", 0, at)].strip()
+    return found
+
+
+def _sections(whole: str) -> dict[str, list[str]]:
+    sections: dict[str, list[str]] = {REST: []}
+    current, indent, decorators = REST, -1, list[str]()
+    for line in whole.split("\n"):
+        if line.strip() and len(line) - len(line.lstrip()) <= indent and not line.lstrip().startswith(")"):
+            current, indent = REST, -1
+        if current == REST and (match := _DEFINITION.match(line)):
+            current, indent = match[2], len(match[1])
+        if current == REST and line.lstrip().startswith("@"):
+            decorators.append(line)
+        elif current != REST or not line.startswith("#"):
+            sections.setdefault(current, []).extend([*decorators, line])
+            decorators = []
+    return sections
+
+
+@dataclass(frozen=True, slots=True)
+class Divergence:
+    """`steps` has None for a run that lacks the pass. `programs` are the two modules that differ, if there are two."""
+
+    reason: Literal["input", "result", "outcome", "only"]
+    steps: tuple[Step | None, Step | None]
+    programs: tuple[Program, Program] | None = None
+    changes: dict[str, Kind] | None = None
+
+
+def diverge(first: Trace, second: Trace, function: str | None = None) -> Divergence | None:
+    """The first place where two runs differ. A pass that only one has, and that changes nothing, is none."""
+
+    def relevant(changes: dict[str, Kind]) -> dict[str, Kind]:
+        return {name: kind for name, kind in changes.items() if function in (None, name)}
+
+    for a, b in _aligned(first.in_finishing_order(), second.in_finishing_order()):
+        if a is None or b is None:
+            step = a or b
+            assert step is not None
+            if changes := relevant(step.changes):
+                assert step.after is not None
+                return Divergence("only", (a, b), step.before and (step.before, step.after), changes)
+            if step.outcome != "done":
+                return Divergence("only", (a, b))
+            continue
+        if a.before and b.before and (changes := relevant(differences(a.before, b.before))):
+            return Divergence("input", (a, b), (a.before, b.before), changes)
+        if a.after and b.after and (changes := relevant(differences(a.after, b.after))):
+            return Divergence("result", (a, b), (a.after, b.after), changes)
+        if a.outcome != b.outcome:
+            return Divergence("outcome", (a, b))
+    return None
+
+
+def _aligned(first: list[Step], second: list[Step]) -> Iterator[tuple[Step | None, Step | None]]:
+    """Pairs passes by name. Runs mostly begin alike, and that part must pair up in order however names repeat."""
+    common = sum(takewhile(bool, (a.name == b.name for a, b in zip(first, second, strict=False))))
+    yield from zip(first[:common], second[:common], strict=True)
+    first, second = first[common:], second[common:]
+    ours, theirs = ([step.name for step in steps] for steps in (first, second))
+    for _, i, j, k, m in SequenceMatcher(None, ours, theirs, autojunk=False).get_opcodes():
+        if j - i == m - k:
+            yield from zip(first[i:j], second[k:m], strict=True)
+        else:
+            yield from ((step, None) for step in first[i:j])
+            yield from ((None, step) for step in second[k:m])
