@@ -143,6 +143,14 @@ class IRDocsifier(Scopes):
         span = getattr(node, "span", None)
         return not isinstance(span, Span) or span.remarks is None
 
+    def absorb(self, node: object) -> bool:
+        """Take on a part of an expression that the calling rule will print itself. False if it must go to `d`."""
+        if id(node) in self._broken or self._survey.blown_up:
+            return False
+        if id(node) in self.faults:
+            self._note_faults(id(node))
+        return True
+
     def is_generic(self, printed: doc.Expr) -> bool:
         """Whether an expression came out in generic form. As a statement of its own, it would read as that node."""
         name = (printed.callee.text or "") if type(printed) is doc.Call else ""
@@ -260,10 +268,13 @@ class IRDocsifier(Scopes):
         if result is None:
             result = generic_print.value(self, node, as_statement)
         if key in self.faults:
-            faults = self.faults.pop(key)
-            self.on_rollback(lambda: self.faults.setdefault(key, faults))
-            self.notes += [describe(fault, self._last_names.get(id(fault.subject))) for fault in faults]
+            self._note_faults(key)
         return result
+
+    def _note_faults(self, key: int) -> None:
+        faults = self.faults.pop(key)
+        self.on_rollback(lambda: self.faults.setdefault(key, faults))
+        self.notes += [describe(fault, self._last_names.get(id(fault.subject))) for fault in faults]
 
     def _by_rule(self, node: object, as_statement: bool) -> Result | None:
         cls = type(node)

@@ -215,6 +215,10 @@ def test_a_relax_declaration_does_not_hide_a_type_variable():
     assert 'k = TypeVar("k")' in text and "k_1 = T.int64()" in text
 
 
+def test_slices_and_unpacking_keep_their_form_around_a_fault():
+    assert ds.script(ds.parse("T.f(*b, A[i:2])")).startswith("T.f(*b, A[i:2])  # fault: 'b' is not defined; 'i' is not")
+
+
 def test_a_buffer_may_be_called_metadata():
     ir = ds.parse(tir("metadata[0] = metadata[1]", "metadata: T.Buffer((2,))"))
     assert ir.body[0].value.buffer is ir.params[0] and "metadata_1[0] = metadata_1[1]" in ds.script(ir)

@@ -46,7 +46,7 @@ def print_items(items: Sequence[Expr], d: IRDocsifier) -> list[doc.Expr]:
 
 
 def _unpacks(item: Expr, d: IRDocsifier) -> TypeGuard[Starred]:
-    return type(item) is Starred and d.is_plain(item) and item.op in ("*", "**")
+    return type(item) is Starred and getattr(item, "op", None) in ("*", "**") and d.absorb(item)
 
 
 @dialect.reads(doc.Starred)

@@ -178,7 +178,7 @@ def _subscript(node: Load | Region | Store, d: IRDocsifier) -> doc.Index | None:
 
 
 def _index(index: Expr, d: IRDocsifier) -> doc.Expr:
-    if not isinstance(index, Slice) or not d.is_plain(index):
+    if not isinstance(index, Slice) or not d.absorb(index):
         return print_items([index], d)[0]
     return doc.Slice(*[d.optional(bound) for bound in (index.start, index.stop, index.step)])
 
