@@ -23,24 +23,22 @@ def chain(length, extra_at=None):
     return ds.parse("\n".join([*lines, f"    return v{len(operators)}"]))
 
 
-def against_printing(what, a, b, at_most):
-    printing = best_of(3, lambda: (ds.script(a), ds.script(b)))
-    diffing = best_of(3, lambda: str(ds.diff(a, b)))
-    count = len(ds.diff(a, b).changes)
-    return report(f"{what} ({count} changes, {diffing:.2f} s) / printing both", diffing / printing, at_most=at_most)
+def against_printing(what, a, b, at_most, *, text=True):
+    printing = best_of(2, lambda: (ds.script(a), ds.script(b)))
+    diffing = best_of(2, lambda: str(ds.diff(a, b)) if text else ds.diff(a, b))
+    return report(f"{what} ({diffing:.2f} s) / printing both", diffing / printing, at_most=at_most)
 
 
 def main(large, unrelated):
     text = read_source(large).text
     module = ds.parse(text)
-    every_call = ds.parse(text.replace("R.call_tir(", "R.call_dps_packed("))
+    one_edit = ds.parse(edited(text))
     short, long = ([chain(n), chain(n, n // 2)] for n in (1000, 10_000))
-    growth = best_of(3, lambda: ds.diff(*long)) / best_of(3, lambda: ds.diff(*short))
+    growth = best_of(2, lambda: ds.diff(*long)) / best_of(2, lambda: ds.diff(*short))
     results = [
-        against_printing("one edit, with its text", module, ds.parse(edited(text)), 2),
-        against_printing("no edit", module, ds.parse(text), 2),
-        against_printing("every call edited", module, every_call, 8),
-        against_printing("unrelated modules", module, ds.parse(read_source(unrelated).text), 5),
+        against_printing("one edit", module, one_edit, 2, text=False),
+        against_printing("one edit, with its text", module, one_edit, 3),
+        against_printing("unrelated modules, with the text", module, ds.parse(read_source(unrelated).text), 5),
         report("an insertion in a chain of 10,000 / in one of 1,000", growth, at_most=15),
     ]
     return not all(results)

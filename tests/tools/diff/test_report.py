@@ -265,3 +265,12 @@ def test_live_tvm_modules_are_compared_as_tvm_would():
     assert (tvm_ffi.structural_equal(a, b), tvm_ffi.structural_equal(a, c)) == (True, False)
     assert not ds.diff(a, b)
     assert summary(ds.diff(a, c)) == [("replaced", "forward")] * text.count("nn.relu")
+
+
+def test_a_list_may_stand_for_a_tuple_in_a_field():
+    x, y = Var("x"), Var("y")
+    before = Func("f", (x, y), (While(x, (Print(x), Print(y))), Print(Num(1))))
+    after = Func("f", [x, y], [While(x, [Print(x), Print(y)]), Print(Num(1))])
+    assert not ds.diff(before, after)
+    after.body[0].body[1] = Print(x)
+    assert [str(change.after_path) for change in ds.diff(before, after).changes] == ["<root>.body[0].body[1].value"]

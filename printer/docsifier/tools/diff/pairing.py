@@ -6,10 +6,10 @@ from collections import deque
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
-from ...ir.schema import MAPPING, NODE, SEQUENCE, VARIABLE, kinds, name_hint, read, schemas
+from ...ir.schema import NODE, SEQUENCE, VARIABLE, kinds, name_hint, read, schemas
 from ...ir.stack import STRIDE, deeper
 from .align import UNPAIRED, Partner, align
-from .shapes import Shapes, header, likeness, parts
+from .shapes import Shapes, header, likeness
 
 # What a pair costs, beside UNPAIRED for an insertion or a removal.
 _SUSPECT = 3  # it looks the same, but what it defines is used differently
@@ -82,12 +82,12 @@ class Pairing:
         else:
             self._agreed.add(key)
         left, right = self.left.known, self.right.known
-        xs, ys = parts(a), parts(b)
-        if kind == MAPPING:
-            xs, ys = _by_key(a, left), _by_key(b, right)
+        xs, ys = self.left.varying.get(key[0], ()), self.right.varying.get(key[1], ())
         for x, y in zip(xs, ys, strict=False):
+            if self.forward.get(id(x)) == id(y):
+                continue
             shape = left.get(id(x))
-            if shape is None or shape != right.get(id(y)) or (shape & 1 and not self._agree(x, y, depth + 1)):
+            if shape is None or shape != right.get(id(y)) or not self._agree(x, y, depth + 1):
                 self._disagreed.add(key)
                 return False
         return len(xs) == len(ys)
@@ -188,10 +188,6 @@ class _Items:
 
     def features(self, position: int) -> frozenset[int]:
         return self._shapes.features(self._items[position])
-
-
-def _by_key(mapping: dict[Any, Any], shapes: dict[int, int]) -> list[Any]:
-    return [part for entry in sorted(mapping.items(), key=lambda entry: shapes.get(id(entry[0]), 0)) for part in entry]
 
 
 def _nameless(shapes: Shapes, item: Any) -> Hashable:

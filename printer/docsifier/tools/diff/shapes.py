@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import struct
-from collections import Counter, deque
-from collections.abc import Hashable, Iterable
+from collections import defaultdict, deque
+from collections.abc import Callable, Hashable, Iterable
+from operator import attrgetter
 from typing import Any
 
 from ...ir import codecs
@@ -34,39 +35,88 @@ def header(node: object) -> list[Any]:
     return [read(node, field.name) for field in fields if field.counts and not (field.scoped or field.exports)]
 
 
+def _plain_reader(cls: type) -> tuple[Any, Callable[[Any], Iterable[Any]]] | None:
+    """The tag of a class whose shape is just that of its parts in order, and how to get the parts."""
+    if cls is tuple:
+        return True, iter
+    if kinds[cls] != NODE or schemas[cls].stands_in:
+        return None
+    fields = [field for field in schemas[cls].fields if field.counts]
+    if not fields or any(field.defines or field.unordered for field in fields):
+        return None
+    get = attrgetter(*(field.name for field in fields))
+    sequences = [at for at, field in enumerate(fields) if field.sequence]
+
+    def values(node: object) -> Iterable[Any]:
+        found = get(node) if len(fields) > 1 else (get(node),)
+        for at in sequences:
+            if type(found[at]) is not tuple and kinds[type(found[at])] == SEQUENCE:  # here a list equals a tuple
+                found = (*found[:at], tuple(found[at]), *found[at + 1 :])
+        return found
+
+    return schemas[cls].qualified_name, get if len(fields) > 1 and not sequences else values
+
+
 class Shapes:
     """The shapes of one side. Both sides share `table`. A shape is odd if the value mentions a variable."""
 
     def __init__(self, table: dict[Hashable, int]) -> None:
         self.known: dict[int, int] = {}
-        self.uses: dict[int, int] = Counter()
+        self.uses: dict[int, int] = defaultdict(int)
         """By `id` of a variable, how often it is mentioned."""
         self.definers: dict[int, object] = {}
         self.omitted: dict[Hashable, Unknown] = {}
         self.conclusive = True
         """Whether a different shape proves a difference. It does not where something stands in for something else."""
+        self.varying: dict[int, list[object]] = {}
+        """By `id`, the parts of a value that mention variables."""
         self._table = table
+        self._plain: dict[type, tuple[Any, Callable[[Any], Iterable[Any]]] | None] = {}
         self._alive: list[object] = []
         self._features: dict[int, frozenset[int]] = {}
 
     def of(self, value: Any, depth: int = 1) -> int:
-        key = id(value)
-        shape = self.known.get(key)
-        if shape is not None:
-            if shape == _A_CYCLE:
+        key, known = id(value), self.known
+        if key in known:
+            if known[key] == _A_CYCLE:
                 self.conclusive = False
-            return shape
+            return known[key]
         if not depth % STRIDE:
             return deeper(self.of, value, depth + 1)
-        kind = kinds[type(value)]
         self._alive.append(value)
+        known[key] = _A_CYCLE
+        cls = type(value)
+        plain = self._plain[cls] if cls in self._plain else self._plain.setdefault(cls, _plain_reader(cls))
+        if plain is None:
+            shape = self._special(value, kinds[cls], depth)
+        else:  # nearly everything comes this way, so `_each` and `_number` are written out
+            try:
+                values = plain[1](value)
+            except Exception:
+                values, self.conclusive = parts(value), False
+            shapes, varying = [plain[0]], []
+            for part in values:
+                shape = known.get(id(part), _A_CYCLE)
+                if shape == _A_CYCLE:
+                    shape = self.of(part, depth + 1)
+                shapes.append(shape)
+                if shape & 1:
+                    varying.append(part)
+                    if shape == _A_VARIABLE:
+                        self.uses[id(part)] += 1
+            if varying:
+                self.varying[key] = varying
+            shape = self._table.setdefault(tuple(shapes), 2 * len(self._table) + bool(varying))
+        known[key] = shape
+        return shape
+
+    def _special(self, value: Any, kind: int, depth: int) -> int:
+        key, known = id(value), self.known
         if kind == VARIABLE:
-            self.known[key] = _A_VARIABLE
-            self.known[~key] = _A_CYCLE
-            self.known[~key] = self._node(value, depth + 1)
-            return _A_VARIABLE
-        self.known[key] = _A_CYCLE
-        if kind == NODE:
+            known[key], known[~key] = _A_VARIABLE, _A_CYCLE
+            known[~key] = self._node(value, depth + 1)
+            shape = _A_VARIABLE
+        elif kind == NODE:
             shape = self._node(value, depth + 1)
         elif kind == SEQUENCE:
             shape = self._number(isinstance(value, tuple), self._each(value, depth))
@@ -76,8 +126,11 @@ class Shapes:
         elif kind == SET:
             shape = self._number(("set", isinstance(value, set)), sorted(self._each(value, depth)))
         else:
-            shape = self._number(self._leaf(value, kind), [])
-        self.known[key] = shape
+            return self._number(self._leaf(value, kind), [])
+        if shape & 1:
+            if kind == MAPPING:
+                value = dict(sorted(value.items(), key=lambda entry: known[id(entry[0])]))
+            self.varying[key] = [part for part in parts(value) if known.get(id(part), 1) & 1]
         return shape
 
     def declared(self, value: object) -> int:
@@ -103,7 +156,7 @@ class Shapes:
                 if shape == _A_VARIABLE:
                     found.append(key)
                 else:
-                    pending += parts(value)[::-1]
+                    pending += self.varying.get(key, [])[::-1]
         return found
 
     def features(self, value: object) -> frozenset[int]:
