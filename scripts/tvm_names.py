@@ -7,7 +7,7 @@ import inspect
 import json
 from pathlib import Path
 
-from tvm.script import ir, relax, tirx
+from tvm.script.parser import ir, relax, tirx
 
 TARGET = Path(__file__).parents[1] / "printer/docsifier/dialects/tvmscript/tvm_names.json"
 RELAX_GROUPS = ("builtin", "ccl", "dist", "grad", "image", "memory", "nn", "vision", "vm")

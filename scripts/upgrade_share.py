@@ -31,9 +31,8 @@ def main():
     parser.add_argument("folders", nargs="+", type=Path)
     parser.add_argument("--failures", action="store_true", help="say why each file does not load")
     arguments = parser.parse_args()
-    print(
-        "| Folder | Files | Load as they are | Load once upgraded | Do not, and the text says why |\n|---|--:|--:|--:|--:|"
-    )
+    print("| Folder | Files | Load as they are | Load once upgraded | Of the rest, say why |")
+    print("|---|--:|--:|--:|--:|")
     for folder in arguments.folders:
         counts = Counter()
         for path in sorted(folder.rglob("*.tvmscript")):

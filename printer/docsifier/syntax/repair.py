@@ -75,7 +75,7 @@ def _is_buffer(name: str, code: str) -> bool:
 
 
 def _replaced(text: str, changes: list[tuple[int, str]]) -> str:
-    pieces, done = [], 0
+    pieces, done = list[str](), 0
     for start, word in changes:
         pieces += (text[done:start], word)
         done = start + len(word)

@@ -8,9 +8,7 @@ import gzip
 import io
 import os
 import re
-import shutil
 import sys
-import tempfile
 import zlib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -25,6 +23,7 @@ STDIN = "-"
 _CHUNK = 1 << 16
 _LINE_END = re.compile(r"\r\n?|\n")
 _PLAIN_CHARACTER = re.compile(r"[ -~\t\r\n\x1b\xa0]")
+_CONTROLS = bytes(code for code in range(32) if code not in b"\b\t\n\f\r\x1b")
 _GZIP_MAGIC = b"\x1f\x8b"
 _MARKS = {  # UTF-32's marks begin like UTF-16's, so they come first
     codecs.BOM_UTF32_LE: "utf-32-le",
@@ -168,6 +167,9 @@ def _encoding_of(start: bytes, name: str) -> tuple[bytes, str]:
         sample = start[:4096].decode(encoding, "replace")
         if len(_PLAIN_CHARACTER.findall(sample)) > 0.9 * len(sample) and "\0" not in sample:
             return b"", encoding
+    content = start.rstrip(b"\0")  # a crash can leave a log padded with zeros, or with a few in it
+    if content and len(content.translate(None, _CONTROLS)) > 0.97 * len(content):
+        return b"", "utf-8"
     raise InputError(f"{name}: this is a binary file, not text")
 
 
@@ -184,6 +186,9 @@ def _decoded(data: bytes, encoding: str, name: str) -> str:
 
 def write_atomically(path: str | os.PathLike[str], data: bytes) -> None:
     """Replace a file's content in one step, keeping its permissions and any link to it."""
+    import shutil
+    import tempfile
+
     target = Path(os.path.realpath(path))
     descriptor, temporary = tempfile.mkstemp(dir=target.parent, prefix=".docsifier-")
     try:

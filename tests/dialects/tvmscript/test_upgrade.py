@@ -79,12 +79,12 @@ def test_allocations_and_lets_compute_what_they_did(tvm):
         P = T.Buffer((8,), data=p)
         with T.decl_buffer((8,), "float32") as Q:
             for i in range(8):
-                with T.LetStmt(7 - i) as j:
+                with T.LetStmt(i + 1) as j:
                     k = j // 2
                     P[i] = A[k]
                 Q[i] = P[i] + A[i]
                 B[i] = Q[i]"""
-    assert result_of(tvm, function(body)) == [(7 - i) // 2 + i for i in range(8)]
+    assert result_of(tvm, function(body)) == [(i + 1) // 2 + i for i in range(8)]
 
 
 def test_slices_that_were_vectors_compute_what_they_did(tvm):
@@ -113,6 +113,7 @@ def test_tensors_of_a_classic_table_are_carried_over(tvm, code, bits, data, dtyp
         (function("C = T.alloc_buffer((4,), axis_separators=[1])"), "axis_separators"),
         (function("B[0:4] = A[0:T.vscale()]"), "vector load"),
         (function("n = T.int32()\nB[0] = A[n]"), "'n' is free"),
+        (function('i = T.int32()\nT.attr(i, "pragma_a", 1)\nfor i in range(8):\n    B[i] = A[i]'), "T.attr on 'i'"),
         (classic_table(6, 8, b"\1", 1), "relax.expr.Constant"),
         ((DATA / "corpus/classic/tilelang/gemm-03_LayoutInference.tvmscript").read_text(), "tl.Layout"),
         ((DATA / "corpus/classic/lowered/softmax-62_LowerTVMBuiltin.tvmscript").read_text(), "calling convention"),

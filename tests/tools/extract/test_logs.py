@@ -191,7 +191,7 @@ def test_a_folder_is_in_numeric_order_and_an_empty_dump_is_truncated(tmp_path):
 
 def test_stray_bytes_matter_only_inside_a_program(tmp_path):
     path = tmp_path / "a.log"
-    path.write_bytes(f"caf\xe9 is open\nPrintIR(a):\n{FUNCTION}\nPrintIR(b):\n{FUNCTION}  # \xe9".encode("latin-1"))
+    path.write_bytes(f"caf\xe9 is\0 open\nPrintIR(a):\n{FUNCTION}\nPrintIR(b):\n{FUNCTION}  # \xe9".encode("latin-1"))
     good, bad = extract_file(path)
     assert good.ir.name == "f"
     with pytest.raises(ds.ParseError, match=r":19:\d+: this is not UTF-8"):

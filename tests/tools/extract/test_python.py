@@ -91,6 +91,17 @@ def test_python_in_a_fence_has_its_constants_too():
     assert ds.equal(only(text), ds.parse(script()))
 
 
+def test_python_pasted_between_prose_and_a_traceback_has_its_constants_too():
+    traceback = 'Traceback (most recent call last):\n  File "a.py", line 9\n    print(f)\nValueError: no'
+    text = f"Here's what I ran:\n\n{IMPORT}N = 4\n{script('N')}print(f)\n\nIt says:\n{traceback}"
+    assert ds.equal(only(text), ds.parse(script()))
+
+
+def test_macros_and_examples_in_docstrings_are_not_programs():
+    assert ds.extract(f'{IMPORT}def g():\n    """For example\n\n{script()}    """\n{script("4", "T.inline")}') == []
+    assert ds.extract(f'{IMPORT}def g(*args):\n    """Takes a T.Buffer."""\n    raise E') == []
+
+
 def test_invalid_python_is_reported_at_its_line():
     with pytest.raises(ds.ParseError, match=":5:1: this is not valid Python"):
         ds.extract(f"{IMPORT}{script()}x = = 1\n")

@@ -62,7 +62,7 @@ def _header(d: IRDocsifier, whole: bool) -> list[doc.Stmt]:
     state, renamed = d.state(Printing), d.options.renamed_prefixes()
     classic = state.spelling.classic
     used = d.prefixes_used | ({"T"} if classic else set())  # its import is what marks a text as classic
-    if not (whole or classic or used & renamed.keys() & {"I", "T", "R"}):
+    if not (whole or state.type_vars or classic or used & renamed.keys() & {"I", "T", "R"}):
         return []
     imports = ["typing import TypeVar"] if state.type_vars else []
     for prefix, module in (("I", "ir"), ("T", "tir" if classic else "tirx"), ("R", "relax")):

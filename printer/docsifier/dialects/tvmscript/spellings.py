@@ -27,14 +27,16 @@ CLASSIC_KEY, KEY = "tir.", "tirx."
 NOT_UPGRADED = "not upgraded: "
 """How a comment begins that names something which 0.27 cannot load."""
 
-_HEADER = re.compile(r"^\s*# from tvm\.script import (tirx?) as \w+\s*$", re.MULTILINE)
+_HEADER = re.compile(r"^[ \t]*# from tvm\.script import (tirx?) as \w+\s*$", re.MULTILINE)
+_RELAX_HEADER = re.compile(r"^[ \t]*# from tvm\.script import relax as ", re.MULTILINE)
+_DEFINITION = re.compile(r"^[ \t]*(?:def|class) ", re.MULTILINE)
 _SIGNS = re.compile(
     r'"(?P<old_key>tir\.)?(?P<new_key>tirx\.)?(?:[^"\\\n]|\\.)*"?|#[^\n]*'
     r"|(?P<new>\btirx\b|\.sblock\b|\bs_tir=|\.let\b|\bout_ty=|\bty_args=|\.Any\b|\bTypeVar\()"
     r"|(?P<old>\btir as\b|\btilelang\b|\.block\(|\bout_sinfo=|\bsinfo_args=|\.Object\b|\.LetStmt\(|\.allocate\("
-    r"|\bout_dtype=(?=.void.)|\.block_attr\()"
+    r"|\.block_attr\()"
 )
-_TYPE_PARAMETERS = re.compile(r"^\s*def \w+\[", re.MULTILINE)
+_TYPE_PARAMETERS = re.compile(r"^[ \t]*def \w+\[", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -105,9 +107,12 @@ def _is_classic(text: str) -> bool:
         return False
     if header := _HEADER.search(text):
         return header[1] == "tir"
+    if not _DEFINITION.search(text):
+        return False  # fragments print without a header, so no word in one may change how it reads
+    only_relax = _RELAX_HEADER.search(text) is not None  # printed so by every release, whatever its keys
     classic = False
     for sign in _SIGNS.finditer(text):
         if sign["new"] or sign["new_key"]:
             return False
-        classic = classic or bool(sign["old"] or sign["old_key"])
+        classic = classic or bool(sign["old"] or (sign["old_key"] and not only_relax))
     return classic

@@ -90,7 +90,7 @@ def _as_allocation(head: Call, var: Var) -> Allocate | None:
     shape, condition = given.pop("extents", None) or given.pop("shape", None), given.pop("condition", Const(True))
     if not (isinstance(shape, Tuple | List) and isinstance(condition, Const) and condition.value):
         return None
-    own = {key: given.pop(key) for key in ("data", "annotations") if key in given}
+    own: Keywords = {key: given.pop(key) for key in ("data", "annotations") if key in given}
     buffer = Var(var.name, BufferType(shape.items, given.pop("dtype", None), given))
     return Allocate("T.alloc_buffer" if head.op == "T.allocate" else "T.decl_buffer", own, buffer)
 
@@ -122,9 +122,9 @@ def _call(node: Call) -> Expr | None:
         keywords.pop("ty_args", None)  # it follows from the arguments
     if name.startswith("T.") and not args:
         keywords.pop("is_size_var", None)
-    if name == "R.call_inplace_packed" and isinstance(types := keywords.get("ty_args"), Tuple | List):
-        if Symbol in map(type, types.items):
-            keywords["ty_args"] = Tuple(tuple(Call(each) if type(each) is Symbol else each for each in types.items))
+    types = keywords.get("ty_args")
+    if name == "R.call_inplace_packed" and isinstance(types, Tuple | List) and Symbol in map(type, types.items):
+        keywords["ty_args"] = Tuple(tuple(Call(each) if type(each) is Symbol else each for each in types.items))
     same = len(keywords) == len(node.keywords) and all(value is node.keywords[key] for key, value in keywords.items())
     if same:
         return None

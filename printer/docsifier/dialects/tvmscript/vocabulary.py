@@ -50,10 +50,8 @@ def obstacles(ir: object) -> list[str]:
         found = survey(ir)
         reasons += [describe(fault) for fault in found.faults]
         subjects = [node.subject for node in walk(ir) if type(node) is ScopeAttr]
-        early = [
-            var for var in subjects if type(var) is Var and id(var) in found.strays and id(var) in found.definitions
-        ]
-        reasons += [f"T.attr on '{var.name}', which is defined only inside it" for var in early]
+        early = [var for var in subjects if type(var) is Var and id(var) in found.strays]
+        reasons += [f"T.attr on '{var.name}', which is not defined at that point" for var in early]
     return [" ".join(reason.split()) for reason in dict.fromkeys(reasons)]
 
 

@@ -15,7 +15,7 @@ from ..files import STDIN, InputError, name_of, no_program_in, read_lines
 from .finding import Finder
 from .snippet import IncompleteError, Snippet
 
-__all__ = ["IncompleteError", "Snippet", "extract", "extract_file", "extract_lines"]
+__all__ = ["IncompleteError", "InputError", "Snippet", "extract", "extract_file", "extract_lines"]
 
 _DUMP_NAME = re.compile(r"([0-9]+)_(.+)\.py(?:\.gz)?", re.DOTALL)
 

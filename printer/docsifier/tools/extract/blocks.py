@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from .headers import CHATTER
-from .strings import masked
+from .strings import inside_strings, masked
 
 SCRIPT_DECORATOR = re.compile(r"@(?:[\w.]+\.)?(?:prim_func|ir_module|(?:R|relax)\.function)\b")
 
@@ -14,8 +14,9 @@ _BANNER = re.compile(r"# (?:from [\w.]+ import \w|import \w+ as \w)")
 _DECLARATION = re.compile(r"(?:from __future__ import |metadata = |\w+ = (?:TypeVar\(|(\w+)\.[\w.]+\())")
 _CODE = re.compile(
     r"""[@#)\]}"']|(?:def|class|for|with|if|elif|else|while|try|except|finally)\b.*(?:[:(\[,\\]\s*(?:#.*)?$|: )"""
-    r"|(?:assert|return|import|pass|from [\w.]+ import)\b|[A-Za-z_][\w.]*(?:[(\[]|(?:, *\w+)* *(?::[^=]*)?[-+*/]?=)"
+    r"|(?:assert|return|import|pass|from [\w.]+ import)\b|[A-Za-z_][\w.]*(?:[(\[]|(?:, *\w+)* *(?::[^=]*)?(?:[-+*/%&|^<>]{1,2})?=)"
 )
+_NEARBY = 50  # lines; looking further from every line would take quadratic time
 _TRACEBACK = "Traceback (most recent call last)"
 
 
@@ -80,10 +81,21 @@ def leading_code(lines: list[str]) -> range:
     return range(first, last)
 
 
+def without_prose(lines: list[str]) -> list[str]:
+    """The lines with each one that is not code, and whatever is indented under it, made blank."""
+    kept, prose, quoted = [], False, inside_strings("\n".join(lines))
+    for index, line in enumerate(lines):
+        if line[:1].strip() and index not in quoted:
+            prose = not looks_like_code(line) or CHATTER.match(line) is not None
+        kept.append("" if prose else line)
+    return kept
+
+
 def _defines(lines: list[str], index: int) -> bool:
     """Whether the decorator at `index` is followed by its definition, as it is not in prose or a traceback."""
-    while index < len(lines) and lines[index].lstrip()[:1] in "@#":
-        index = _end_of_statement(lines, index)
+    for _ in range(_NEARBY):
+        if index < len(lines) and lines[index].lstrip()[:1] in "@#":
+            index = _end_of_statement(lines, index)
     return index < len(lines) and re.match(r"\s*(?:def|class)\s", lines[index]) is not None
 
 
@@ -150,7 +162,7 @@ def _after_interruption(lines: list[str], index: int, start: int) -> int | None:
         after += 1
     if after >= len(lines) or indent_of(lines[after]) <= margin or not looks_like_code(lines[after]):
         return None
-    if indent_of(lines[after]) not in {indent_of(line) + step for line in lines[start:index] for step in (0, 4)}:
+    if indent_of(lines[after]) > max(map(indent_of, lines[max(start, index - _NEARBY) : index])) + 8:
         return None
     if chatter:
         lines[index:after] = [""] * (after - index)

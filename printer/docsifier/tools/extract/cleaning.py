@@ -10,7 +10,6 @@ from .strings import STRING_OR_COMMENT, inside_strings
 
 _SUSPECT = re.compile(r"^ *(?:\d+(?:[ \t:|]|$)|[|~^][ |~^]*$|\(\.\.\. )", re.MULTILINE)
 _GUTTER = re.compile(r" *(\d{1,9})( ?[|│:](?: |$)|[ \t]|$)")
-_CARETS = re.compile(r"[ |]*[~^ ]*\^[~^ ]*")
 _SKIPPED = re.compile(r" *\(\.\.\. (\d{1,12}) lines? skipped \.\.\.\) *")
 _ODD_SPACE = re.compile("[\xa0\u2002-\u200a\u202f]")
 _CONTINUATION = re.compile(r"\\[ \t]+$", re.MULTILINE)
@@ -27,7 +26,7 @@ def clean(section: Section) -> dict[int, int]:
         section.lines = text.split("\n")
     if not _SUSPECT.search(text):
         return {}
-    lines, skipped, numbered = section.lines, {}, []
+    lines, skipped, numbered = section.lines, {}, list[tuple[int, re.Match[str]]]()
     quoted = inside_strings(text)
     for index, line in enumerate(lines):
         gutter = _GUTTER.match(line)
@@ -37,7 +36,7 @@ def clean(section: Section) -> dict[int, int]:
             continue
         elif note := _SKIPPED.fullmatch(line):
             lines[index], skipped[index], section.altered = "", int(note[1]), True
-        elif _CARETS.fullmatch(line):
+        elif "^" in line and not line.lstrip(" |").strip(" ~^"):
             lines[index], section.altered = "", True
     for _, members in groupby(enumerate(numbered), lambda each: int(each[1][1][1]) - each[0]):
         run = [each for _, each in members]

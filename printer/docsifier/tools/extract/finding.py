@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -66,7 +67,7 @@ class Finder:
                 return written
             if alone and (scripts or section.whole):
                 return [self._snippet(section, range(len(lines)), alone=True)]
-            if written is not None and not scripts:
+            if written is not None and self.default:
                 return []
         if section.header is not None and not scripts:
             scripts = found[:1]
@@ -104,6 +105,10 @@ class Finder:
         try:
             return scripts_in(whole, self.tables)
         except ParseError:
+            if imports and not code:  # a report that shows a Python file, and then what it printed
+                with contextlib.suppress(ParseError):
+                    text = "\n".join(blocks.without_prose(whole.text.split("\n")))
+                    return scripts_in(replace(whole, text=text), self.tables) or None
             if not (code and others and section.whole):
                 return None  # a report that quotes some code
             if imports:
@@ -121,8 +126,8 @@ class Finder:
             whole = self._snippet(section, range(len(lines)), alone=True)
             imports = any(map(_IMPORT.match, lines))
             first = next((line for line in lines if line.strip() and line.lstrip()[0] != "#"), "")
-            if imports and not speaks and self.default:
-                return []
+            if imports and self.default:
+                return [whole] if speaks and _reads(whole) else []
             if first and (blocks.looks_like_code(first) or _reads(whole)):
                 return [whole]
         start = next((index for index, line in enumerate(lines) if blocks.looks_like_code(line)), len(lines))

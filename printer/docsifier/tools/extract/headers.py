@@ -12,17 +12,14 @@ class Header(NamedTuple):
     partial: bool = False
 
 
-_FORMS = [
-    re.compile(form)
-    for form in (
-        r"PrintIR\((?P<label>.*)\):$",
-        r'(?P<when>Before|After) Running Pass: (?:.*?\bname="(?P<label>[^"]*)".*)$',
-        r"(?P<when>Before|After) Running Pass: The meta data of the pass - pass name: (?P<label>[^,]*),.*$",
-        r"(?P<when>Before|After) Running Pass: (?P<label>.*)$",
-        r"Print IR (?P<when>before|after): (?P<label>.*?)(?P<partial> \(changed functions only\))?$",
-        r"^# --- IR \d+: (?:(?P<when>before|after) )?(?P<label>.*) ---$",
-    )
-]
+_FORMS = (
+    r"PrintIR\((?P<label>.*)\):$",
+    r'(?P<when>Before|After) Running Pass: (?:.*?\bname="(?P<label>[^"]*)".*)$',
+    r"(?P<when>Before|After) Running Pass: The meta data of the pass - pass name: (?P<label>[^,]*),.*$",
+    r"(?P<when>Before|After) Running Pass: (?P<label>.*)$",
+    r"Print IR (?P<when>before|after): (?P<label>.*?)(?P<partial> \(changed functions only\))?$",
+    r"^# --- IR \d+: (?:(?P<when>before|after) )?(?P<label>.*) ---$",
+)
 CHATTER = re.compile(
     r"\[?(?:\d{4}-\d\d-\d\d[ T])?\d\d:\d\d:\d\d"
     r"|\[?(?:DEBUG|INFO|WARN(?:ING)?|ERROR|Warning|warning)\b(?! *[=.(\[])|[IWEF]\d{4} \d\d:"
@@ -34,12 +31,10 @@ CHATTER = re.compile(
 def header_in(line: str) -> tuple[Header, str] | None:
     """The header that ends a line, and any code before it, left there by a dump that was cut short."""
     for form in _FORMS:
-        if match := form.search(line.rstrip()):
+        if match := re.search(form, line.rstrip()):
             before = line[: match.start()]
-            if "#" in before.lstrip("# ") or before.count('"') % 2 or before.count("'") % 2:
+            if "#" in before or before.count('"') % 2 or before.count("'") % 2:
                 return None  # in a comment or a string
-            if before.lstrip().startswith("#"):
-                return None
             parts = match.groupdict()
             when = (parts.get("when") or "").lower()
             header = Header(

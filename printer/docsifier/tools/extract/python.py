@@ -81,7 +81,7 @@ def _outline(file: Snippet, longest: int) -> str:
     while index < len(lines):
         line, end = lines[index], index + 1
         if index not in quoted and (decorator := blocks.SCRIPT_DECORATOR.match(line.lstrip())):
-            end = blocks.end_of_block(lines[:], index)
+            end = blocks.end_of_block(lines, index)
             if end - index > 2 and (sum(map(len, lines[index:end])) > longest or any(map(_is_deep, lines[index:end]))):
                 margin = line[: blocks.indent_of(line)]
                 blank = [""] * (end - index - 3)
@@ -133,6 +133,8 @@ class _Search:
         for stmt in body:
             if isinstance(stmt, Definition) and any(self._marks_script(each, names) for each in stmt.decorators):
                 yield self._snippet(stmt, names)
+            elif not self._has_decorators(stmt):
+                pass
             elif isinstance(stmt, cst.FunctionDef):
                 local = [*_bound(stmt.params), *_bound(stmt.body)]
                 outer = names if in_function else self._settled
@@ -143,6 +145,11 @@ class _Search:
                 for suite in _suites(stmt):
                     yield from self._in_body(suite.body, inner, in_function=in_function)
             self._learn(stmt, names, constants=body is self._module.body)
+
+    def _has_decorators(self, stmt: cst.CSTNode) -> bool:
+        """Walking libcst's tree is slow, so only the statements that can hold a script are entered."""
+        extent = self._positions[stmt]
+        return any(line.lstrip().startswith("@") for line in self._lines[extent.start.line : extent.end.line])
 
     def _learn(self, stmt: cst.CSTNode, names: _Names, *, constants: bool) -> None:
         """Bring `names` up to date with a statement."""
@@ -238,8 +245,7 @@ class _Search:
         aliases = {name: alias for name, path in names.imports.items() if (alias := self._alias(path))}
         known = (dict(names.imports), aliases, dict(names.constants), dict(names.declarations))
         context = Context(*known, names.unknown, outer.margin(start + 1))
-        found_in = "log" if self._file.found_in == "log" else "python"
-        return replace(self._file, text=text, origin=origin, surroundings=context, found_in=found_in)
+        return replace(self._file, text=text, origin=origin, surroundings=context, found_in="python")
 
 
 def _suites(stmt: cst.CSTNode) -> Iterator[cst.IndentedBlock]:

@@ -53,11 +53,10 @@ def sections(lines: Iterable[str]) -> Iterator[Section]:
             section.lines += [found[1]] if found[1] else []
         elif section.whole and ('"""' in line or "'''" in line) and (opens := _OPENS_STRING.match(line)):
             quote = opens[1] if line.count(opens[1]) % 2 else ""
-        elif line.startswith(("# from t", "metadata = ")) and len(section.lines) > _LONG_SECTION:
-            if not section.lines[-1].startswith(("#", '}""")')) and _has_ended(section.lines):
-                section.whole = False
-                yield section
-                section = Section(number, fenced=bool(fence))
+        elif line.startswith(("# from t", "metadata = ")) and _is_overdue(section.lines):
+            section.whole = False
+            yield section
+            section = Section(number, fenced=bool(fence))
         if following is None:
             section.lines.append(line)
         else:
@@ -67,8 +66,9 @@ def sections(lines: Iterable[str]) -> Iterator[Section]:
     yield section
 
 
-def _has_ended(lines: list[str]) -> bool:
-    """Whether a banner after these lines is that of another program, and not of the one whose table they are."""
-    return any(line.startswith(("class ", "def ")) for line in lines) and any(
-        line.startswith("# from t") for line in lines
-    )
+def _is_overdue(lines: list[str]) -> bool:
+    """Whether a long section has come to the end of a printout, so that a banner or a table starts another."""
+    if len(lines) <= _LONG_SECTION or lines[-1].startswith("# from t") or lines[-1].endswith('""")'):
+        return False
+    first_banner = next((index for index, line in enumerate(lines) if line.startswith("# from t")), len(lines))
+    return any(line.startswith(("class ", "def ")) for line in lines[first_banner:])

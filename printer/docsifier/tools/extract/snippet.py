@@ -12,7 +12,6 @@ from ...engine.origin import Origin
 from ...engine.tables import Dialects
 from ...ir.span import Span
 from ...syntax.errors import Limits, ParseError
-from .truncation import is_cut_short
 
 _UNDECODED = re.compile("[\udc80-\udcff]")
 
@@ -62,7 +61,11 @@ class Snippet:
     @cached_property
     def truncated(self) -> bool:
         """Whether this is a dump that stops before its end. Finding out does not parse it."""
-        return self.found_in in ("log", "markdown") and not self.skipped and is_cut_short(self.text)
+        if self.found_in not in ("log", "markdown") or self.skipped:
+            return False
+        from .truncation import is_cut_short  # a plain script need not wait for its patterns to compile
+
+        return is_cut_short(self.text)
 
     @cached_property
     def ir(self) -> Any:
