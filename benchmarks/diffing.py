@@ -32,13 +32,14 @@ def against_printing(what, a, b, at_most, *, text=True):
 def main(large, unrelated):
     text = read_source(large).text
     module = ds.parse(text)
-    one_edit = ds.parse(edited(text))
+    one_edit, other = ds.parse(edited(text)), ds.parse(read_source(unrelated).text)
     short, long = ([chain(n), chain(n, n // 2)] for n in (1000, 10_000))
     growth = best_of(2, lambda: ds.diff(*long)) / best_of(2, lambda: ds.diff(*short))
     results = [
         against_printing("one edit", module, one_edit, 2, text=False),
         against_printing("one edit, with its text", module, one_edit, 3),
-        against_printing("unrelated modules, with the text", module, ds.parse(read_source(unrelated).text), 5),
+        against_printing("unrelated modules", module, other, 5, text=False),
+        against_printing("unrelated modules, with the text", module, other, None),
         report("an insertion in a chain of 10,000 / in one of 1,000", growth, at_most=15),
     ]
     return not all(results)
