@@ -1,6 +1,7 @@
 """Print compiler IR as readable Python-like script, and parse it back.
 
 Each name is imported on first use, so that the pytest plugin and the command line load only what they need.
+PYTEST_DONT_REWRITE: as the package of a plugin it would be rewritten, and pytest warns if it is imported already.
 """
 
 from importlib import import_module

@@ -9,6 +9,7 @@ import sys
 import click
 
 from .. import __version__
+from ..ir.stack import collector_paused
 
 _COMMANDS = ["fmt", "check", "diff", "opt", "run", "trace", "reduce"]
 
@@ -20,7 +21,8 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _COMMANDS:
             return None
-        command: click.Command = importlib.import_module(f"{__name__}.{cmd_name}").command
+        with collector_paused():  # importing makes many objects, and no garbage
+            command: click.Command = importlib.import_module(f"{__name__}.{cmd_name}").command
         return command
 
 

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from ..ir.path import Path, Step, children
 from ..ir.schema import is_variable
 from ..syntax import doc
 from . import comments
+from .dialect import PrintRule
 from .docsifier import IRDocsifier
 from .docsifier import Step as PrintStep
 from .frames import Frame
@@ -27,8 +28,8 @@ class _Visit:
     """One occasion on which something was printed."""
 
     obj: object
-    printed: doc.Doc | None = None
-    inner: list[_Visit] = field(default_factory=list)
+    printed: doc.Doc | None
+    inner: list[_Visit]
 
 
 class PointingDocsifier(IRDocsifier):
@@ -36,7 +37,7 @@ class PointingDocsifier(IRDocsifier):
 
     def __init__(self, *args: Any) -> None:
         super().__init__(*args)
-        self._visiting = [_Visit(None)]
+        self._visiting = [_Visit(None, None, [])]
 
     def __call__(self, node: object) -> doc.Expr:
         result = self.dispatch(node, False)
@@ -48,6 +49,9 @@ class PointingDocsifier(IRDocsifier):
 
     def dispatch(self, node: object, as_statement: bool, by: PrintStep | None = None) -> Result:
         visit = self._begin(node)
+        if id(node) in self._docs:  # the same Doc stands everywhere else that the node does
+            name = visit.printed = _twin(self._docs[id(node)])
+            return name
         self._visiting.append(visit)
         try:
             result = super().dispatch(node, as_statement, by)
@@ -57,21 +61,28 @@ class PointingDocsifier(IRDocsifier):
             visit.printed = next(iter(doc.code(result)), None)
             return result
         if id(node) in self._docs or id(node) in self._factories:
-            result = copy.copy(result)  # the same Doc stands everywhere else that the node does
+            result = _twin(result)
         visit.printed = result
         return result
 
     def define(
         self, obj: object, frame: Frame | None = None, hint: str | Callable[[], doc.Expr] | None = None
     ) -> doc.Expr:
-        name = self._begin(obj).printed = copy.copy(super().define(obj, frame, hint))
+        name = self._begin(obj).printed = _twin(super().define(obj, frame, hint))
         return name
 
     def _begin(self, obj: object) -> _Visit:
-        visit, siblings = _Visit(obj), self._visiting[-1].inner
-        siblings.append(visit)
-        self.on_rollback(siblings.pop)
+        visit = _Visit(obj, None, [])
+        self._visiting[-1].inner.append(visit)
         return visit
+
+    def _try(self, rule: PrintRule, node: object, as_statement: bool) -> Result | None:
+        inner = self._visiting[-1].inner
+        before = len(inner)
+        result = super()._try(rule, node, as_statement)
+        if result is None:
+            del inner[before:]
+        return result
 
     def point(self, stmts: list[doc.Stmt]) -> list[doc.Doc]:
         """Add the annotations to `stmts`, and return the Docs to underline."""
@@ -114,6 +125,15 @@ class PointingDocsifier(IRDocsifier):
             if inner.inner or not is_variable(inner.obj):  # a variable's fields are printed by its definer
                 visit, at = inner, end
         return [] if best is None else [best]
+
+
+def _twin(expr: doc.Expr) -> doc.Expr:
+    """An equal Doc with an identity of its own. `copy.copy` is slow, so the common cases come first."""
+    if type(expr) is doc.Id:
+        return doc.Id(expr.name)
+    if type(expr) is doc.Literal:
+        return doc.Literal(expr.value, expr.long)
+    return doc.Call(expr.callee, expr.args, expr.keywords) if type(expr) is doc.Call else copy.copy(expr)
 
 
 def _matching_visit(visit: _Visit, start: object, steps: tuple[Step, ...], obj: object) -> _Visit | None:
@@ -180,7 +200,7 @@ def _lines_of(stmts: list[doc.Stmt]) -> dict[int, doc.Stmt]:
         each, line = pending.pop()
         if id(each) not in lines:
             line = lines[id(each)] = each if isinstance(each, doc.Stmt) else line
-            pending += [(part, line) for part in doc.parts(each) if isinstance(part, doc.Doc)]
+            pending += [(part, line) for part in doc.parts(each)]
     return lines
 
 

@@ -41,7 +41,7 @@ def flaw_in(returned: object, checked: dict[int, object] | None) -> str | None:
                 render(_stubbed(each, top=True))
         except Exception:
             return f"a {type(each).__name__} that holds the wrong kind of thing"
-        pending += [part for part in doc.parts(each) if isinstance(part, doc.Doc)]
+        pending += doc.parts(each)
     checked |= fresh
     return None
 

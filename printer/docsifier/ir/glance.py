@@ -102,6 +102,7 @@ def _glance(ir: object) -> Survey:
             elif cls in _SCALARS or id(value) in settled:
                 continue
             elif cls is tuple and allowed_items is not None:
+                before = clock
                 for item in value:
                     if type(item) not in allowed_items:
                         anything(item, field.expect.item, schema, depth)
@@ -110,6 +111,8 @@ def _glance(ir: object) -> Survey:
                             visit(item, depth + 1)
                         else:
                             anything(item, field.expect.item, schema, depth)
+                if clock != before and schema.structural:
+                    ranges[id(value)] = (0, 0) if id(value) in ranges else (before, clock)
             elif kinds[cls] == NODE:
                 visit(value, depth + 1)
             elif cls is not dict or value:

@@ -5,6 +5,7 @@ Expressions may be shared between parents, so never change one after making it.
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, TypeAlias
@@ -35,8 +36,7 @@ class Doc:
     def __eq__(self, other: object) -> bool:
         if type(self) is not type(other):
             return False
-        names = [each.name for each in fields(self) if each.compare]  # type: ignore[arg-type]
-        return all(getattr(self, name) == getattr(other, name) for name in names)
+        return all(getattr(self, name) == getattr(other, name) for name in _field_names(type(self)))  # type: ignore[arg-type]
 
     def __repr__(self) -> str:
         shown = [f"{each.name}={getattr(self, each.name)!r}" for each in fields(self) if each.repr]  # type: ignore[arg-type]
@@ -392,18 +392,24 @@ def code(body: Sequence[Stmt]) -> list[Stmt]:
     return [stmt for stmt in body if not isinstance(stmt, Comment | DocString | Blank | Pass)]
 
 
-def parts(doc: Doc) -> list[object]:
-    """The values of a Doc's fields, with lists, pairs and keyword tables flattened."""
-    found: list[object] = []
-    pending = [getattr(doc, each.name) for each in reversed(fields(doc))]  # type: ignore[arg-type]
-    while pending:
-        value = pending.pop()
-        if isinstance(value, list | tuple):
-            pending += reversed(value)
-        elif isinstance(value, dict):
-            pending += reversed(value.values())
-        else:
+@functools.cache
+def _field_names(cls: type) -> tuple[str, ...]:
+    return tuple(each.name for each in fields(cls) if each.compare)
+
+
+def parts(doc: Doc) -> list[Doc]:
+    """The Docs directly inside a Doc, in the order of its fields."""
+    found: list[Doc] = []
+    for name in _field_names(type(doc)):  # type: ignore[arg-type]
+        value = getattr(doc, name)
+        if isinstance(value, Doc):
             found.append(value)
+        elif isinstance(value, (list, tuple, dict)):
+            for item in value.values() if isinstance(value, dict) else value:
+                if isinstance(item, Doc):
+                    found.append(item)
+                elif isinstance(item, tuple):
+                    found += [each for each in item if isinstance(each, Doc)]
     return found
 
 
@@ -416,4 +422,4 @@ def walk(docs: Doc | Sequence[Doc]) -> Iterator[Doc]:
         if id(doc) not in seen:
             seen.add(id(doc))
             yield doc
-            pending += (part for part in reversed(parts(doc)) if isinstance(part, Doc))
+            pending += reversed(parts(doc))

@@ -1,0 +1,107 @@
+"""docsifier beside TVM 0.27, black and libcst, in one run: `python benchmarks/speed.py [FOLDER]`.
+
+FOLDER holds llama_1mb, llama_10mb and lowered_1mb; without it, like modules are built with TVM. It takes about five
+minutes, most of them TVM's parser and black. Every timed call starts from text or IR alone.
+"""
+
+import compileall
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import black
+import libcst
+import tvm
+from models import load
+from passes import extended
+from timing import best_of, report
+
+import docsifier as ds
+
+SMALL = Path(__file__).parents[1] / "tests/data/corpus/tvm-0.27/te/argmax.tvmscript"
+ROUND_TRIP = """
+import sys, time
+import docsifier as ds
+text = open(sys.argv[1], encoding="utf-8").read()
+ds.script(ds.parse("T.a()"))
+start = time.process_time()
+ds.script(ds.parse(text))
+seconds = time.process_time() - start
+status = dict(line.split(":", 1) for line in open("/proc/self/status"))
+print(seconds, int(status["VmHWM"].split()[0]) / 1024)
+"""
+
+
+def in_turns(rounds, *works):
+    """The best time of each, taken in turns so that a busy moment slows them all."""
+    return [min(times) for times in zip(*([best_of(1, work) for work in works] for _ in range(rounds)), strict=True)]
+
+
+def one_module(name, module, text):
+    print(f"\n{name}, {len(text) / 1e6:.2f} MB")
+    ir = ds.parse(text)
+    theirs, ours, live, wrapped = in_turns(
+        7,
+        lambda: module.script(show_meta=True),
+        lambda: ds.script(ir),
+        lambda: ds.script(module),
+        lambda: ds.script(ir, width=88),
+    )
+    yield report("script of parsed IR: speed against mod.script()", theirs / ours, at_least=1)
+    yield report("script of live objects: speed against mod.script()", theirs / live, at_least=0.5)
+    parsing = best_of(3, lambda: ds.parse(text))
+    if name.startswith("llama"):  # TVM cannot parse the lowered module
+        from_source = best_of(1, lambda: tvm.script.from_source(text))
+        yield report("parse: speed against tvm.script.from_source", from_source / parsing, at_least=30)
+    yield report("parse: speed against libcst.parse_module", best_of(1, lambda: libcst.parse_module(text)) / parsing)
+    formatting = best_of(1, lambda: black.format_str(text, mode=black.Mode()))
+    yield report("script(width=88): speed against black", formatting / wrapped, at_least=30)
+    sizes = {function.name: len(ds.script(function)) for function in ir.functions}
+    median = sorted(sizes, key=sizes.get)[len(sizes) // 2]
+    yield report(
+        "print-after-change of the median function: speed against script", ours / extended(ir, median), at_least=5
+    )
+
+
+def process_time(*arguments):
+    def once():
+        child = subprocess.Popen([sys.executable, *arguments], stdout=subprocess.DEVNULL)
+        _, status, usage = os.wait4(child.pid, 0)
+        child.returncode = status
+        assert status == 0, arguments
+        return usage.ru_utime + usage.ru_stime
+
+    return min(once() for _ in range(7))
+
+
+def time_and_memory(text):
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "module.tvmscript")
+        path.write_text(text, "utf-8")
+        runs = [subprocess.check_output([sys.executable, "-c", ROUND_TRIP, path]).split() for _ in range(2)]
+    return [min(map(float, column)) for column in zip(*runs, strict=True)]
+
+
+def whole_processes(small, large):
+    print("\nwhole processes")
+    compileall.compile_dir(Path(ds.__file__).parent, quiet=1)  # as installing does, and has done for TVM
+    starting = process_time("-c", "import tvm") / process_time("-m", "docsifier", "fmt", str(SMALL))
+    yield report("docsifier fmt on 2 KB: speed against importing tvm", starting, at_least=8)
+    (small_time, small_memory), (large_time, large_memory) = time_and_memory(small), time_and_memory(large)
+    size = f"{len(large) / len(small):.1f} times the text"
+    yield report(f"parse and print {size}: time", large_time / small_time, at_most=12)
+    yield report(f"parse and print {size}: peak memory", large_memory / small_memory, at_most=12)
+    yield report(f"the same peak, {large_memory:.0f} MB, against 600 MB", large_memory / 600, at_most=1)
+
+
+def main(folder):
+    llama = load(folder, "llama_1mb")
+    met = [*one_module("llama", *llama), *one_module("lowered", *load(folder, "lowered_1mb"))]
+    return all([*met, *whole_processes(llama[1], load(folder, "llama_10mb")[1])])
+
+
+if __name__ == "__main__":
+    given = Path(sys.argv[1]) if len(sys.argv) > 1 else None
+    sys.exit(not main(given if given and given.is_dir() else None))
