@@ -22,6 +22,7 @@ from ...dialects.tvmscript import (
     call,
 )
 from ...dialects.tvmscript.base import Body
+from ...dialects.tvmscript.signatures import is_int64
 from ...dialects.tvmscript.tir.blocks import Access, Axis, Block
 from ...ir.stack import collector_paused, deeper
 from ...ir.traverse import variables
@@ -62,7 +63,7 @@ def _is_plain_dimension(dim: Expr) -> bool:
 
 
 def _fits_signature(buffer: Var, earlier: Sequence[Var], scalars: list[Live], c: Converter) -> bool:
-    """Only a shape can introduce a variable there, and only one of a few dtypes or one that is a parameter too."""
+    """A new variable there must be a TypeVar, or be in the shape and be an int32 or a parameter too."""
     made = buffer.type
     if not isinstance(made, BufferType) or (not made.keywords and all(map(_is_plain_dimension, made.shape))):
         return True
@@ -72,7 +73,7 @@ def _fits_signature(buffer: Var, earlier: Sequence[Var], scalars: list[Live], c:
         if id(var) not in known and id(var) not in later and not _is_plain_dimension(var):
             return False
         known.add(id(var))
-    return all(id(var) in known for var in variables(made.keywords))
+    return all(id(var) in known or (RELEASE == "0.27" and is_int64(var)) for var in variables(made.keywords))
 
 
 def _with_bare_root(body: Body) -> Body:
