@@ -9,7 +9,6 @@ from typing import TypeVar
 
 import click
 
-from ..syntax.errors import ParseError
 from ..syntax.highlight import display, wants_colour
 from ..tools.diff.text import painted
 from ..tools.files import STDIN, InputError, name_of, write_atomically
@@ -69,20 +68,16 @@ def command(
     if function is not None and not any(function in each.functions() for each in traces):
         trace.require(function)
     listing = Listing(trace, function, wants_colour(sys.stdout), context, everything)
-    try:
-        if number is not None:
-            return _show(trace, number, function)
-        if page is not None:
-            status = _write_page(trace, page, function)
-        elif other is not None:
-            status = _compare(listing, traces[1])
-        elif text is not None:
-            status = _find(listing, text)
-        else:
-            status = _list(listing, diffs)
-    except ParseError as error:
-        advice = "" if reading.dialects else "\nIf the trace is not of TVMScript, name its dialect with --dialect."
-        return complain(f"{error}{advice}")
+    if number is not None:
+        return _show(trace, number, function)
+    if page is not None:
+        status = _write_page(trace, page, function)
+    elif other is not None:
+        status = _compare(listing, traces[1])
+    elif text is not None:
+        status = _find(listing, text)
+    else:
+        status = _list(listing, diffs)
     unreadable = [step.note for each in traces for step in each.steps if step.outcome == "unreadable"]
     for note in unreadable:
         complain(painted(note, " ", False))

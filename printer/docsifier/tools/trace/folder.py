@@ -13,7 +13,7 @@ from typing import Any
 
 from ...dialects import default_dialect
 from ...engine import parsing
-from ...engine.tables import Dialects, listed
+from ...engine.tables import Dialects, Tables, listed
 from ...syntax.errors import Limits
 from ..files import InputError, read_lines, read_source
 from .model import Part, Program, Recent, Step, Trace
@@ -107,6 +107,7 @@ class _Reader:
         self.ended = False
         self._folder, self._limits = folder, limits
         self._dialects = listed(dialect) or [default_dialect()]
+        self._known = {"ds", "", *(each.name for each in Tables(self._dialects).dialects)}
         self._recent = Recent()
         self._modules: dict[int, Program] = {}
         self._parts: dict[tuple[str, str], Part] = {}
@@ -168,6 +169,8 @@ class _Reader:
         for name, kind, fingerprint, file in entries:
             if not (type(name) is type(kind) is type(fingerprint) is str and _FUNCTION_FILE.fullmatch(file)):
                 raise ValueError
+            if (dialect := kind.rpartition(".")[0]) not in self._known:  # TVMScript would misread it as calls
+                raise InputError(f"{self._folder}: this is a trace of the dialect {dialect!r}; name it with --dialect")
             part = Part(fingerprint, kind, partial(self._load, file, name if table is None else None))
             parts[name] = self._parts.setdefault((name, file), part)
         whole = partial(self._load, entries[0][3]) if table is None else partial(self._assembled, parts, table)

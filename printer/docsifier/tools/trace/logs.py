@@ -78,10 +78,7 @@ class _Texts:
         def part(name: str) -> Any:
             return load()[1].parts[name]
 
-        parts = {
-            name: Part(pieces.fingerprint(name), type(value).__name__, partial(part, name))
-            for name, value in pieces.parts.items()
-        }
+        parts = {name: Part(pieces.fingerprint(name), pieces.kind(name), partial(part, name)) for name in pieces.parts}
         return Program(parts, lambda: load()[0], source), pieces.table
 
 
@@ -130,7 +127,7 @@ def _follow(
         dump.began_with = dump.title
     else:
         dump.began_with = earlier.began_with if earlier else dump.title if heads else None
-    before = earlier and earlier.program
+    before = earlier.program if earlier else None
     dump.program = _completed(program, table, before, dump.named("removed")) if is_partial and before else program
     if earlier is not None and before is not None:
         dump.earlier, earlier.later = earlier, dump
@@ -209,7 +206,7 @@ def _steps(dumps: list[_Dump]) -> list[Step]:
         elif dump.when == "before":
             _from_input(step, dump, dumps[position + 1 : position + 2])
         else:
-            step.before = dump.earlier and dump.earlier.program
+            step.before = dump.earlier.program if dump.earlier else None
             step.note = _caveat(dump, first=not position)
             _finish(step, dump)
     return steps

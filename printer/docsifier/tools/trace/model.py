@@ -112,7 +112,7 @@ class Step:
         return self.before if self.outcome in ("failed", "unfinished") else self.after
 
     def versions(self, function: str) -> tuple[Part | None, Part | None]:
-        old, new = (each and each.parts.get(function) for each in (self.before, self.after))
+        old, new = (each.parts.get(function) if each else None for each in (self.before, self.after))
         return old, new
 
     def settle(self) -> None:

@@ -8,6 +8,7 @@ from hashlib import blake2b
 from typing import Any
 
 from ...ir.equality import fingerprint
+from ...ir.markers import Record
 from ...ir.nodes import replace
 from ...ir.schema import MAPPING, SEQUENCE, is_variable, kinds, name_hint, read, schema_of
 from ...ir.traverse import defined_in, variables
@@ -29,6 +30,11 @@ class Pieces:
     shared: frozenset[int]
     """The variables through which functions refer to each other."""
 
+    def kind(self, name: str) -> str:
+        """The part's class, after the name of its dialect if it has one."""
+        schema = schema_of(self.parts[name])
+        return schema.qualified_name if schema else type(self.parts[name]).__name__
+
     def fingerprint(self, name: str) -> str:
         """On its own, a function that uses one global would equal one that uses another, so their names count."""
         part = self.parts[name]
@@ -44,7 +50,7 @@ def take_apart(ir: Any) -> Pieces:
         return Pieces(functions, ITSELF, frozenset())
     schema = schema_of(ir)
     fields = [each.name for each in schema.fields if read(ir, each.name) is not read(rest, each.name)] if schema else []
-    tables = [read(ir, field) for field in fields] if schema else [ir] * bool(functions)
+    tables: list[Any] = [read(ir, field) for field in fields] if schema else [ir] * bool(functions)
     keys = [key for table in tables if kinds[type(table)] == MAPPING for key in table]
     shared = [*filter(is_variable, keys), *(each for node in [rest, *functions.values()] for each in _globals(node))]
     simple = len(tables) <= 1 and not shared and all(type(key) is str for key in keys)
@@ -65,6 +71,8 @@ def put_together(parts: Mapping[str, Any], table: str) -> Any:
     rest = parts[REST]
     if not functions:
         return rest
+    if type(rest) is Record and table in rest.fields:  # a class of no dialect
+        return Record(rest.name, {**rest.fields, table: put_together({**parts, REST: rest.fields[table]}, ITSELF)})
     empty: Any = rest if table == ITSELF else read(rest, table)
     if kinds[type(empty)] not in (MAPPING, SEQUENCE):
         raise TypeError(f"a {type(rest).__name__} has no functions in '{table}'")

@@ -117,7 +117,7 @@ def diverge(first: Trace, second: Trace, function: str | None = None) -> Diverge
             assert step is not None
             if changes := relevant(step.changes):
                 assert step.after is not None
-                return Divergence("only", (a, b), step.before and (step.before, step.after), changes)
+                return Divergence("only", (a, b), (step.before, step.after) if step.before else None, changes)
             if step.outcome != "done":
                 return Divergence("only", (a, b))
             continue

@@ -123,9 +123,7 @@ class Recorder(PassInstrument):
         pieces = take_apart(ir)
         if pieces.table is None:
             file = writer.store("module", _script(ir))
-            entries = [
-                (name, type(part).__name__, pieces.fingerprint(name), file) for name, part in pieces.parts.items()
-            ]
+            entries = [(name, pieces.kind(name), pieces.fingerprint(name), file) for name in pieces.parts]
         else:
             self._latest = {name: (part, self._entry(name, pieces, writer)) for name, part in pieces.parts.items()}
             entries = [entry for _, entry in self._latest.values()]
@@ -142,7 +140,7 @@ class Recorder(PassInstrument):
         file = writer.store(name, _script(part))
         if file not in self._fingerprints:
             self._fingerprints[file] = pieces.fingerprint(name)
-        return name, type(part).__name__, self._fingerprints[file], file
+        return name, pieces.kind(name), self._fingerprints[file], file
 
 
 def _script(ir: object) -> str:

@@ -4,6 +4,7 @@
 const CONTEXT = 3;
 const OPEN_AT_FIRST = 12;
 const ROWS_AT_ONCE = 1500;
+const MOST_ALIGNED = 20000;
 const TROUBLE = ["failed", "unfinished", "truncated", "unreadable"];
 const TOKENS = new RegExp(
   [
@@ -18,8 +19,9 @@ const TOKENS = new RegExp(
 
 const byId = (id) => document.getElementById(id);
 const trace = JSON.parse(byId("data").textContent);
-const steps = trace.steps.map((step, at) => ({ ...step, number: at + 1 }));
-const longest = steps.reduce((most, step) => Math.max(most, step.seconds ?? 0), 0);
+const steps = trace.steps.map((step, at) => ({ ...step, number: at + 1, own: step.seconds ?? 0 }));
+for (const step of steps) if (step.parent) steps[step.parent - 1].own -= step.seconds ?? 0;
+const longest = steps.reduce((most, step) => Math.max(most, step.own), 0);
 const view = { chosen: null, listed: [], unfolded: new Set(), pattern: null };
 
 function element(tag, className, ...children) {
@@ -64,8 +66,9 @@ function stepRow(step) {
   row.append(element("span", "badge", bad ? step.state : count ? `${count} fn` : ""));
   if (longest) {
     const bar = element("i");
-    bar.style.width = `${(100 * (step.seconds ?? 0)) / longest}%`;
+    bar.style.width = `${(100 * Math.max(0, step.own)) / longest}%`;
     row.append(element("span", "bar", bar), element("span", "time", step.time));
+    bar.parentElement.title = "Its own time, without the passes within it";
   }
   row.id = `step-${step.number}`;
   row.title = step.name;
@@ -127,8 +130,10 @@ function codeCell(listing, at, side) {
   const offset = (column) => [...text].slice(0, column).join("").length; // marks count code points
   for (const [start, end] of listing.marks[at] ?? []) paint(offset(start), offset(end), "differs");
   for (const hit of view.pattern ? text.matchAll(view.pattern) : []) paint(hit.index, hit.index + hit[0].length, "hit");
+  const indent = text.search(/\S|$/);
+  paint(0, indent, "indent");
   const cell = element("td", `code ${side}`);
-  cell.style.setProperty("--hang", `${Math.min(text.search(/\S|$/) + 2, 26)}ch`);
+  cell.style.setProperty("--hang", `${Math.min(indent / 2 + 2, 26)}ch`);
   for (let start = 0, end = 1; start < text.length; end++) {
     if (classes[end] === classes[start]) continue;
     const piece = text.slice(start, end);
@@ -139,16 +144,39 @@ function codeCell(listing, at, side) {
   return cell;
 }
 
+/** Pairs of positions in `old` and `fresh`, lists of lines, that keep their order and put like beside like. */
+function aligned(old, fresh) {
+  if (old.length * fresh.length > MOST_ALIGNED) {
+    return Array.from({ length: Math.max(old.length, fresh.length) }, (_, at) => [at < old.length ? at : null, at < fresh.length ? at : null]);
+  }
+  const [left, right] = [old, fresh].map((lines) => lines.map((line) => new Set(trace.texts[line].match(/\w+/g))));
+  const worth = (i, j) => {
+    const common = [...left[i]].filter((word) => right[j].has(word)).length;
+    return 0.01 + (common / Math.max(1, left[i].size, right[j].size)) ** 2;
+  };
+  const best = Array.from({ length: old.length + 1 }, () => new Array(fresh.length + 1).fill(0));
+  for (let i = old.length - 1; i >= 0; i--) {
+    for (let j = fresh.length - 1; j >= 0; j--) best[i][j] = Math.max(best[i + 1][j], best[i][j + 1], best[i + 1][j + 1] + worth(i, j));
+  }
+  const pairs = [];
+  for (let i = 0, j = 0; i < old.length || j < fresh.length; ) {
+    if (i < old.length && j < fresh.length && best[i][j] === best[i + 1][j + 1] + worth(i, j)) pairs.push([i++, j++]);
+    else if (i < old.length && best[i][j] === best[i + 1][j]) pairs.push([i++, null]);
+    else pairs.push([null, j++]);
+  }
+  return pairs;
+}
+
 /** The rows of a listing, each with a line's position and number for the left and for the right. */
-function paired(signs) {
+function paired({ signs, lines }) {
   const rows = [];
   const numbers = [0, 0];
   for (const { 0: run, index } of signs.matchAll(/ |-+\+*|\++/g)) {
-    const removed = run.lastIndexOf("-") + 1;
-    const counts = run === " " ? [1, 1] : [removed, run.length - removed];
-    for (let row = 0; row < Math.max(...counts); row++) {
-      const side = (which) => row < counts[which] && { at: index + which * removed + row, number: ++numbers[which] };
-      rows.push({ same: run === " ", sides: [side(0), side(1)] });
+    const starts = [index, index + run.lastIndexOf("-") + 1];
+    const pairs = run === " " ? [[0, 0]] : aligned(lines.slice(...starts), lines.slice(starts[1], index + run.length));
+    for (const pair of pairs) {
+      const sides = pair.map((at, which) => at !== null && { at: starts[which] + at, number: ++numbers[which] });
+      rows.push({ same: run === " ", sides });
     }
   }
   return rows;
@@ -180,7 +208,7 @@ function someRows(listing, rows, columns) {
 }
 
 function diffTable(listing) {
-  const rows = paired(listing.signs);
+  const rows = paired(listing);
   const columns = /^-+$/.test(listing.signs) ? [0] : /^(\++| *)$/.test(listing.signs) ? [1] : [0, 1];
   const near = (at) => columns.length === 1 || rows.slice(Math.max(0, at - CONTEXT), at + CONTEXT + 1).some((row) => !row.same);
   const body = element("tbody");
@@ -291,6 +319,7 @@ function followAddress() {
   listSteps();
   const stopped = steps.findLast((each) => each.state === "failed" || (each.state === "unfinished" && longest));
   choose(step ?? stopped ?? steps.find((each) => each.state === "changed" && standsOut(each)) ?? steps[0]);
+  markChosen()?.scrollIntoView({ block: "center" });
 }
 
 document.title = `${trace.name} · docsifier trace`;

@@ -58,13 +58,13 @@ class _Data:
         }
 
     def _merged(self, old: Part | None, new: Part | None) -> int:
-        key = (old and old.fingerprint, new and new.fingerprint)
+        key = tuple(part.fingerprint if part else None for part in (old, new))
         if key not in self._numbers:
             self._numbers[key] = self._add(*merged_lines(self._trace, old, new, _MARKED))
         return self._numbers[key]
 
     def _whole(self, part: Part | None) -> int:
-        key = (part and part.fingerprint,)
+        key = (part.fingerprint if part else None,)
         if key not in self._numbers:
             lines = script_lines(self._trace, part) if part else []
             self._numbers[key] = self._add([Line(" ", text) for text in lines], 0)
