@@ -14,7 +14,8 @@ _BANNER = re.compile(r"# (?:from [\w.]+ import \w|import \w+ as \w)")
 _DECLARATION = re.compile(r"(?:from __future__ import |metadata = |\w+ = (?:TypeVar\(|(\w+)\.[\w.]+\())")
 _CODE = re.compile(
     r"""[@#)\]}"']|(?:def|class|for|with|if|elif|else|while|try|except|finally)\b.*(?:[:(\[,\\]\s*(?:#.*)?$|: )"""
-    r"|(?:assert|return|import|pass|from [\w.]+ import)\b|[A-Za-z_][\w.]*(?:[(\[]|(?:, *\w+)* *(?::[^=]*)?(?:[-+*/%&|^<>]{1,2})?=)"
+    r"|(?:assert|return|import|pass|from [\w.]+ import)\b"
+    r"|[A-Za-z_][\w.]*(?:[(\[]|(?:, *\w+)* *(?::[^=]*)?(?:[-+*/%&|^<>]{1,2})?=)"
 )
 _NEARBY = 50  # lines; looking further from every line would take quadratic time
 _TRACEBACK = "Traceback (most recent call last)"
