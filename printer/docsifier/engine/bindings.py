@@ -96,7 +96,7 @@ class Bindings:
                 break
         return found
 
-    def take_early(self, name: str) -> bool:
+    def _take_early(self, name: str) -> bool:
         """Whether `resolving` has introduced this name ahead of its declaration. True only once."""
         early = id(self.scope.get(name)) in self._early
         self._early.discard(id(self.scope.get(name)))

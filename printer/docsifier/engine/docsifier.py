@@ -74,7 +74,7 @@ class IRDocsifier(Scopes):
         if known is not None:
             return known
         rule = self._quick.get(type(node))
-        result = self.dispatch(node, False) if rule is None else rule(node, self)
+        result = self._dispatch(node, False) if rule is None else rule(node, self)
         if isinstance(result, doc.Expr):
             return result
         raise StartAgain
@@ -86,7 +86,7 @@ class IRDocsifier(Scopes):
             result = known(id(node))
             if result is None:
                 rule = self._quick.get(type(node))
-                result = self.dispatch(node, False) if rule is None else rule(node, self)  # type: ignore[assignment]
+                result = self._dispatch(node, False) if rule is None else rule(node, self)  # type: ignore[assignment]
                 if not isinstance(result, doc.Expr):
                     raise StartAgain
             printed.append(result)
@@ -115,7 +115,7 @@ class IRDocsifier(Scopes):
         notes = len(self.notes)
         rule = self._quick.get(type(node))
         if rule is None:
-            return self.finish(node, self.dispatch(node, True), notes)
+            return self._finish(node, self._dispatch(node, True), notes)
         returned = rule(node, self)
         if isinstance(returned, doc.Stmt) and not self.options.show_spans:
             span = getattr(node, "span", None)
@@ -124,7 +124,7 @@ class IRDocsifier(Scopes):
         result = as_result(returned)
         if result is None:
             raise StartAgain
-        return self.finish(node, result, notes)
+        return self._finish(node, result, notes)
 
     def emit(self, *stmts: doc.Stmt) -> None:
         """Add finished statements to the current frame."""
@@ -196,7 +196,7 @@ class IRDocsifier(Scopes):
         self.token = token
         self._quick = self._quick_by_token.setdefault(token, {})
 
-    def finish(self, node: object, result: Result, notes: int) -> list[doc.Stmt]:
+    def _finish(self, node: object, result: Result, notes: int) -> list[doc.Stmt]:
         """A result as statements, with the node's own comments and the notes from position `notes` on."""
         if isinstance(result, doc.Expr):
             result = [doc.ExprStmt(generic_print.as_statement(self, node, result))]
@@ -208,13 +208,13 @@ class IRDocsifier(Scopes):
             del self.notes[notes:]
         return result
 
-    def within(self, container: object, plain: Callable[[], doc.Expr]) -> doc.Expr:
-        """Print a container by `plain`, watching for depth, cycles and sharing as `dispatch` does."""
-        result = self.dispatch(container, False, lambda _node, _as_statement: plain())
+    def _within(self, container: object, plain: Callable[[], doc.Expr]) -> doc.Expr:
+        """Print a container by `plain`, watching for depth, cycles and sharing as `_dispatch` does."""
+        result = self._dispatch(container, False, lambda _node, _as_statement: plain())
         assert isinstance(result, doc.Expr)
         return result
 
-    def dispatch(self, node: object, as_statement: bool, by: Step | None = None) -> Result:
+    def _dispatch(self, node: object, as_statement: bool, by: Step | None = None) -> Result:
         """Print anything: by a rule if one takes it, or else in generic form."""
         key, kind = id(node), kinds[type(node)]
         if key in self._docs:

@@ -50,7 +50,7 @@ class Frame:
         if self.token is not None:
             scopes.use_token(self.outer_token)
         if self.defined:
-            scopes.forget(self.defined)
+            scopes._forget(self.defined)
         for callback in self.callbacks or ():
             callback()
         del self.scope  # a reference to itself would keep its statements until the collector ran

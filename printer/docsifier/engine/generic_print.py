@@ -189,7 +189,7 @@ def _body(d: IRDocsifier, content: Any, field: Field, bodies: dict[str, list[doc
                 d.statements(items)
             for item in () if is_body else items:
                 notes = len(d.notes)
-                results.append((item, d.dispatch(item, True), d.notes[notes:]))
+                results.append((item, d._dispatch(item, True), d.notes[notes:]))
                 del d.notes[notes:]
     finally:
         d.generic_depth -= 1
@@ -201,7 +201,7 @@ def _body(d: IRDocsifier, content: Any, field: Field, bodies: dict[str, list[doc
         if inline and isinstance(result, doc.Expr):
             parts.append(_as_node(d, result, field.expect.at(position) if many else field.expect))
         else:
-            frame.stmts += d.finish(item, result, notes)
+            frame.stmts += d._finish(item, result, notes)
     if not inline:
         bodies[field.name], parts = frame.stmts, [doc.Literal(...)]
     return (doc.Tuple if isinstance(content, tuple) else doc.List)(parts) if many else parts[0]
@@ -219,7 +219,7 @@ def slot(d: IRDocsifier, item: Any, expect: Expect, defines: bool = False) -> do
         return d.define(item) if d.is_defined(item) else doc.Named(d.define(item), made)
     if kind not in (SCALAR, SEQUENCE, MAPPING, SET):
         return _as_node(d, d(item), expect)
-    plain = d(item) if kind == SCALAR else d.within(item, lambda: _container(d, item, expect, defines))
+    plain = d(item) if kind == SCALAR else d._within(item, lambda: _container(d, item, expect, defines))
     return _core(d, "raw", plain) if reads_as_plain(plain, expect, d.tables) is False else plain
 
 

@@ -30,9 +30,9 @@ def reads_as_plain(expr: doc.Expr, expect: Expect, tables: Tables) -> bool | Non
 
 def slot(r: Reader, expr: doc.Expr, expect: Expect) -> Any:
     if reads_as_plain(expr, expect, r.tables):
-        return expr.value if type(expr) is doc.Literal else r.nested(plain, r, expr, expect)
+        return expr.value if type(expr) is doc.Literal else r._nested(plain, r, expr, expect)
     if type(expr) is doc.Call and (name := r.symbol(expr.callee)) in _WITH_EXPECT:
-        return r.nested(_WITH_EXPECT[name or ""], r, expr, expect)
+        return r._nested(_WITH_EXPECT[name or ""], r, expr, expect)
     return r(expr)
 
 
@@ -60,7 +60,7 @@ def call(r: Reader, name: str, expr: doc.Call) -> Any:
     if name == "ds.node":
         return r(_only_argument(r, expr))
     if name == "ds.shared":
-        return r.shared(_share_number(r, expr, 1), expr)
+        return r._shared(_share_number(r, expr, 1), expr)
     if name == "ds.Record" and len(expr.args) == 1:
         fields = {key: slot(r, item, ANYTHING) for key, item in expr.keywords.items()}
         return Record(slot(r, expr.args[0], ANYTHING), fields)
@@ -102,7 +102,7 @@ def statement(r: Reader, name: str, stmt: doc.With) -> Any:
     if stmt.target is not None:
         raise r.error(stmt.target, f"{name} takes no 'as'")
     if name == "ds.share":
-        return r.share(_share_number(r, stmt.context, 1), lambda: _sole(r, stmt, r.statements(stmt.body)))
+        return r._share(_share_number(r, stmt.context, 1), lambda: _sole(r, stmt, r.statements(stmt.body)))
     if name not in r.tables.constructors:
         raise r.error(stmt.context, f"{name} takes no body")
     return construct(r, r.tables.constructors[name], stmt.context, stmt)
@@ -200,7 +200,7 @@ def _share_number(r: Reader, expr: doc.Call, count: int) -> int:
 
 def _share(r: Reader, expr: doc.Call, expect: Expect) -> Any:
     number = _share_number(r, expr, 2)
-    return r.share(number, lambda: slot(r, expr.args[1], expect))
+    return r._share(number, lambda: slot(r, expr.args[1], expect))
 
 
 _WITH_EXPECT: dict[str | None, Callable[[Reader, doc.Call, Expect], Any]] = {

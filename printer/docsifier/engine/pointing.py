@@ -40,21 +40,21 @@ class PointingDocsifier(IRDocsifier):
         self._visiting = [_Visit(None, None, [])]
 
     def __call__(self, node: object) -> doc.Expr:
-        result = self.dispatch(node, False)
+        result = self._dispatch(node, False)
         assert isinstance(result, doc.Expr)
         return result
 
     def each(self, nodes: Iterable[object]) -> list[doc.Expr]:
         return [self(node) for node in nodes]
 
-    def dispatch(self, node: object, as_statement: bool, by: PrintStep | None = None) -> Result:
+    def _dispatch(self, node: object, as_statement: bool, by: PrintStep | None = None) -> Result:
         visit = self._begin(node)
         if id(node) in self._docs:  # the same Doc stands everywhere else that the node does
             name = visit.printed = _twin(self._docs[id(node)])
             return name
         self._visiting.append(visit)
         try:
-            result = super().dispatch(node, as_statement, by)
+            result = super()._dispatch(node, as_statement, by)
         finally:
             self._visiting.pop()
         if isinstance(result, list):

@@ -69,7 +69,7 @@ class Reader(Bindings):
         known = self.scope.get(expr.name) if type(expr) is doc.Id else self._remembered.get(id(expr))
         if known is not None:
             return known
-        node = self.nested(self._dispatch, expr)
+        node = self._nested(self._dispatch, expr)
         if self._spans:
             self.place(node, expr)
         return node
@@ -113,7 +113,7 @@ class Reader(Bindings):
                 continue
             self.comments, above = above, []
             before, self._remarks = self._remarks, []
-            made = self.nested(self._dispatch, stmt)
+            made = self._nested(self._dispatch, stmt)
             made = list(made) if type(made) is list or type(made) is tuple else [made]
             if made and type(made[0]) is UnlessUsed:
                 conditional = True
@@ -158,7 +158,7 @@ class Reader(Bindings):
         self.token = token
         self._rules = self._rules_by_token.setdefault(token, {})
 
-    def nested(self, read: Callable[..., T], *args: Any) -> T:
+    def _nested(self, read: Callable[..., T], *args: Any) -> T:
         """`read(*args)`, one level deeper."""
         self._depth = depth = self._depth + 1
         try:
@@ -170,7 +170,7 @@ class Reader(Bindings):
         finally:
             self._depth = depth - 1
 
-    def share(self, number: int, read: Callable[[], object]) -> object:
+    def _share(self, number: int, read: Callable[[], object]) -> object:
         if number not in self._shares:
             self._shares[number] = _BEING_READ
             self._shares[number] = read()
@@ -178,7 +178,7 @@ class Reader(Bindings):
             raise ParseError(f"ds.share({number}) contains itself")
         return self._shares[number]
 
-    def shared(self, number: int, source: doc.Doc) -> object:
+    def _shared(self, number: int, source: doc.Doc) -> object:
         if self._shares.get(number, _BEING_READ) is not _BEING_READ:
             return self._shares[number]
         # A rule may read its parts in another order than it printed them.
@@ -279,7 +279,7 @@ def _generic_assignment(r: Reader, name: str, stmt: doc.Assign) -> object:
     if schema is None or not schema.variable or stmt.value is None or stmt.annotation is not None:
         return None
     target = r.name_of(stmt.target)
-    if not r.take_early(target):
+    if not r._take_early(target):
         r.declare(target, r(stmt.value))
     return []
 

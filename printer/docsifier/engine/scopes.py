@@ -129,7 +129,7 @@ class Scopes(ABC):
     def use_token(self, token: str) -> None:
         self.token = token
 
-    def forget(self, objects: Iterable[object]) -> None:
+    def _forget(self, objects: Iterable[object]) -> None:
         docs, release = self._docs, self.names.release
         for key in map(id, objects):
             name = docs.pop(key, None)
@@ -158,7 +158,7 @@ class Scopes(ABC):
     def _undefine(self, obj: object, frame: Frame) -> None:
         if frame.defined and frame.defined[-1] is obj:
             frame.defined.pop()
-        self.forget([obj])
+        self._forget([obj])
 
     def _undefined(self, variable: object) -> doc.Expr:
         """A use of a variable that has no name here."""

@@ -1,0 +1,7 @@
+# from tvm.script import tirx as T
+# from tvm.tirx.layout import Axis
+
+@T.prim_func
+def main(A: T.Buffer((4,), "int32")):
+    unused: T.let[T.int32] = 1
+    A[0] = A[1] + 0
