@@ -128,3 +128,8 @@ def test_what_cannot_be_upgraded_is_named(text, named):
 @pytest.mark.parametrize("path", sorted(DATA.glob("corpus/tvm-0.27/[st]*/*.tvmscript")), ids=lambda path: path.name)
 def test_text_that_needs_no_upgrade_stays_as_it_is(path):
     assert upgraded(path.read_text()) == ds.script(ds.parse(path.read_text()))
+
+
+def test_an_address_is_typed_already():
+    text = '@T.prim_func\ndef f(A: T.Buffer((4,))):\n    p: T.let[T.handle("float32", "global")] = T.address_of(A[0])'
+    assert ds.script(ds.parse(text), spelling="0.27").endswith(text)

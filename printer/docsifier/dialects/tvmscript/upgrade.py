@@ -145,6 +145,8 @@ def _pointer_of_type(value: Expr, annotation: Expr | None) -> Expr:
     if value.op in ("T.if_then_else", "T.Select") and len(value.args) == 3:
         numbers = (call("T.reinterpret", Const("uint64"), each) for each in value.args[1:])
         return call("T.reinterpret", wanted, replace(value, args=(value.args[0], *numbers)))
+    if value.op == "T.address_of":  # it has its buffer's type in 0.27
+        return value
     if untyped or any(isinstance(each, Attribute) and each.name == "ty" for each in value.args):
         return value
     if value.op == "T.tvm_struct_get" and len(value.args) == 4:
