@@ -127,7 +127,7 @@ def test_an_extra_pass_is_a_divergence_only_if_it_changes_something(log):
 def test_against_compares_inputs_and_takes_a_log_with_a_recording(log, recording):
     one = recording("one", "first", A="a", B="b")
     assert "different input" in run(one, "--against", recording("two", "other", A="a", B="b")).stdout
-    assert run(one, "--against", log("same", ("A", "a"), ("B", "b"))).exit_code == 0
+    assert run(one, "--against", log("same", ("A", "a"), ("B", "b"), ("All", "b"))).exit_code == 0
 
 
 def test_a_recording_of_another_dialect_asks_for_it(tmp_path):

@@ -207,7 +207,7 @@ def _steps(dumps: list[_Dump]) -> list[Step]:
             _from_input(step, dump, dumps[position + 1 : position + 2])
         else:
             step.before = dump.earlier.program if dump.earlier else None
-            step.note = _caveat(dump, first=not position)
+            step.note, step.input_is_known = _caveat(dump, first=not position), False
             _finish(step, dump)
     return steps
 

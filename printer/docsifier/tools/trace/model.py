@@ -93,6 +93,8 @@ class Step:
     children: list[Step] = field(default_factory=list, repr=False)
     before: Program | None = field(default=None, repr=False)
     after: Program | None = field(default=None, repr=False)
+    input_is_known: bool = field(default=True, repr=False)
+    """False where `before` is only the previous dump, which for a pipeline is not what it was given."""
 
     @cached_property
     def depth(self) -> int:

@@ -121,7 +121,8 @@ def diverge(first: Trace, second: Trace, function: str | None = None) -> Diverge
             if step.outcome != "done":
                 return Divergence("only", (a, b))
             continue
-        if a.before and b.before and (changes := relevant(differences(a.before, b.before))):
+        known = a.input_is_known and b.input_is_known
+        if known and a.before and b.before and (changes := relevant(differences(a.before, b.before))):
             return Divergence("input", (a, b), (a.before, b.before), changes)
         if a.after and b.after and (changes := relevant(differences(a.after, b.after))):
             return Divergence("result", (a, b), (a.after, b.after), changes)
