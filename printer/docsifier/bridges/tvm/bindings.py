@@ -17,16 +17,18 @@ from ...dialects.tvmscript import (
     MatchCast,
     Return,
     Stmt,
+    TensorType,
     Var,
     call,
 )
 from ...dialects.tvmscript.base import Body
 from ...engine.names import is_legal
 from .converter import Converter, converts, handle_of
-from .installed import RELEASE, Live, items, key_of
+from .installed import RELEASE, Live, array_item, ffi, items, key_of
 from .relax_calls import value
 from .values import entries_of, table
 
+_FLAT = frozenset({Const, Var})
 _TYPE_IS_GIVEN = ("R.call_tir", "R.call_dps_packed")
 
 
@@ -47,12 +49,15 @@ def _bound_value(obj: Live, c: Converter) -> Any:
     return c.placed(Const(bool(number) if dtype == "bool" else number), obj)
 
 
-def _restates(annotation: Expr, node: object) -> bool:
+def _is_restated(var: Live, bound: Live, node: object, c: Converter) -> bool:
     """Whether the call says what type it has, so that an annotation would only repeat it."""
     if type(node) is not Call or node.op not in _TYPE_IS_GIVEN:
         return False
     given = node.keywords["out_ty"]
-    return given is annotation or getattr(given, "items", given) == getattr(annotation, "fields", annotation)
+    if type(given) is TensorType and type(given.shape) is tuple and _FLAT.issuperset(map(type, given.shape)):
+        return bool(ffi.structural_equal(var.ty, array_item(bound.ty_args, 0)))  # quicker than converting it
+    annotation = _annotation(var, c)
+    return bool(getattr(given, "items", given) == getattr(annotation, "fields", annotation))
 
 
 def _arm(seq: Live, var: Live, c: Converter) -> Body:
@@ -74,9 +79,11 @@ def convert_binding(obj: Live, c: Converter) -> Body:
     if key == "relax.expr.If":
         arms = value(bound.cond, c, bare=False), _arm(bound.true_branch, var, c), _arm(bound.false_branch, var, c)
         return (c.placed(Branch(*arms, c.define(var)), bound),)
-    node, annotation = _bound_value(bound, c), _annotation(var, c)
+    node = _bound_value(bound, c)
+    if _is_restated(var, bound, node, c) and not _is_void(var.ty):
+        return (Binding(node, c.define(var)),)
     known = c.knows(var)
-    defined = c.define(var, None if _restates(annotation, node) else annotation)
+    defined = c.define(var, _annotation(var, c))
     if not known and type(node) is Call and node.op != "T.Call" and _is_void(var.ty) and _is_void(bound.ty):
         c.unread[handle_of(var)] = c.nodes.pop(handle_of(var))
     return (Binding(node, defined),)

@@ -106,6 +106,8 @@ class Converter:
 
     def each(self, array: Live) -> tuple[Any, ...]:
         size = array_size(array)
+        if size == 1:
+            return (self(array_item(array, 0)),)
         return tuple([self(array_item(array, index)) for index in range(size)]) if size else ()
 
     def integer(self, obj: Live) -> tuple[int, str] | None:
