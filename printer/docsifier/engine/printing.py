@@ -2,45 +2,71 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
-from ..ir.glance import survey
+from ..ir.glance import DEEPEST_QUICK, glance
 from ..ir.schema import NODE, kinds, schemas
 from ..ir.stack import collector_paused, deeper
-from ..ir.survey import MALFORMED, Survey, describe
+from ..ir.survey import MALFORMED, Survey, describe, survey
+from ..ir.traverse import walk
 from ..syntax import doc
 from ..syntax.render import render
 from . import comments
 from .dialect import Dialect
 from .docsifier import IRDocsifier
+from .hasty import HastyDocsifier
 from .options import Options
 from .plan import Plan, StartAgain
 from .pointing import PointingDocsifier, wants_pointing
 from .tables import Dialects, Tables, listed
 
-_DEEPEST_QUICK = 120  # the levels that fit on one stack
 
 
 class MalformedError(ValueError):
     """Raised under `strict=True` for a node that does not match its declaration."""
 
 
-def dialects_in(found: Survey) -> list[Dialect]:
-    """The dialects whose nodes a survey met, the root's first."""
-    owners = (schemas[base].dialect for cls in found.schemas for base in cls.__mro__ if base in schemas)
+def dialects_in(classes: Iterable[type]) -> list[Dialect]:
+    owners = (schemas[base].dialect for cls in classes for base in cls.__mro__ if base in schemas)
     return list({owner: None for owner in owners if isinstance(owner, Dialect)})
 
 
 def dialects_of(ir: object) -> list[Dialect]:
-    with collector_paused():
-        return dialects_in(deeper(survey, ir))
+    """The dialects whose nodes some IR has, the root's first."""
+    return dialects_in(glance(ir) or dict.fromkeys(map(type, walk(ir))))
 
 
 def script(ir: object, dialect: Dialects | None, options: Options, default: Callable[[], Dialect] | None = None) -> str:
     """`default` gives the dialect that will read the text if the IR has none of its own."""
+    dialect = listed(dialect)
     with collector_paused():
-        return deeper(_print, ir, dialect, options, default)
+        text = deeper(_print_hastily, ir, dialect, options)
+        return deeper(_print, ir, dialect, options, default) if text is None else text
+
+
+def _print_hastily(ir: object, dialect: Dialects | None, options: Options) -> str | None:
+    """The text of sound IR, without a survey. None if that does not work out."""
+    special = options.generic or options.spelling is not None or options.show_object_address or wants_pointing(options)
+    classes = None if special else glance(ir)
+    if not classes:
+        return None
+    tables = Tables([*listed(dialect), *dialects_in(classes)])
+    for each in tables.dialects:
+        if each.print_rules and not (each.exact_scopes and all(map(each.exact_scopes, classes))):
+            return None
+    found, plan, text = Survey(unfold=True, detached=()), Plan(), None
+    found.schemas = classes
+    while text is None and not plan.careful:
+        text = _once(HastyDocsifier(ir, tables, options, found, plan))
+    return text
+
+
+def _once(d: IRDocsifier) -> str | None:
+    try:
+        return _text(d, d.plan)
+    finally:
+        vars(d).clear()  # its frames refer back to it, so all that it holds would wait for the collector
 
 
 def _print(ir: object, dialect: Dialects | None, options: Options, default: Callable[[], Dialect] | None) -> str:
@@ -48,22 +74,17 @@ def _print(ir: object, dialect: Dialects | None, options: Options, default: Call
     for fault in found.faults if options.strict else ():
         if fault.kind in MALFORMED:
             raise MalformedError(describe(fault))
-    tables = Tables([*listed(dialect), *dialects_in(found)] or ([default()] if default else []))
+    tables = Tables([*listed(dialect), *dialects_in(found.schemas)] or ([default()] if default else []))
     if options.spelling is not None and not any(fault.kind in MALFORMED for fault in found.faults):
         for convert in [convert for each in tables.dialects for convert in each.converters]:
             converted = convert(ir, options)
             if converted is not ir:
                 ir, found = converted, survey(converted)
     pointing = wants_pointing(options)
-    plan = Plan(careful=pointing or bool(found.faults) or found.blown_up or found.depth > _DEEPEST_QUICK)
-    while True:
-        d = (PointingDocsifier if pointing else IRDocsifier)(ir, tables, options, found, plan)
-        try:
-            text = _text(d, plan)
-        finally:
-            vars(d).clear()  # its frames refer back to it, so all that it holds would wait for the collector
-        if text is not None:
-            return text
+    plan = Plan(careful=pointing or bool(found.faults) or found.blown_up or found.depth > DEEPEST_QUICK)
+    while (text := _once((PointingDocsifier if pointing else IRDocsifier)(ir, tables, options, found, plan))) is None:
+        pass
+    return text
 
 
 def _text(d: IRDocsifier, plan: Plan) -> str | None:

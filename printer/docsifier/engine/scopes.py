@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 
 from ..ir.schema import is_variable, name_hint
 from ..ir.survey import Survey
@@ -38,7 +39,7 @@ class Scopes(ABC):
         self._last_names: dict[int, str] = {}
         self._symbols: dict[str, doc.Expr] = {}
         self._journal: list[Callable[[], object]] | None = [] if plan.careful else None
-        self._unadorned = not (plan.careful or plan.hints or options.show_object_address)
+        self._matching = 0
         self._ceiling: Frame | None = None
         self.root = Frame(self, found, None)
         """The outermost frame. Its statements are the whole text."""
@@ -65,10 +66,6 @@ class Scopes(ABC):
         if key in self._survey.strays or key in self.plan.pinned:
             return self._declare(obj, self._common_prefix(obj))
         frame = (frame or self.frames[-1]).scope
-        if hint is None and self._unadorned:
-            name = self._docs[key] = self.names.take_doc(name_hint(obj))
-            frame.defined.append(obj)
-            return name
         if hint is None or isinstance(hint, str):
             return self._bind(obj, frame, hint)
         if key not in self._factories:
@@ -81,6 +78,15 @@ class Scopes(ABC):
         if id(variable) in self._docs or self.is_declared(variable):
             return self.define(variable)
         return self._declare(variable, next(frame for frame in reversed(self.frames) if frame.owner is not None))
+
+    @contextmanager
+    def matching(self) -> Iterator[None]:
+        """Wrap the printing of a `Pattern` field in this. Only a dialect with `exact_scopes` needs to."""
+        self._matching += 1
+        try:
+            yield
+        finally:
+            self._matching -= 1
 
     def rename(self, variable: object, hint: str) -> None:
         """Print everything again with another hint for a variable, whose name has turned out to clash."""

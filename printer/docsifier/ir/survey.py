@@ -68,7 +68,7 @@ class _BlownUp(Exception):
 
 
 class Survey:
-    """Use `glance.survey` to get one."""
+    """Use `survey` to get one."""
 
     def __init__(self, *, unfold: bool, detached: Collection[int]) -> None:
         self.faults: list[Fault] = []
@@ -302,7 +302,7 @@ class Survey:
         return schemas[type(link[1])].dialect if link else None
 
 
-def thorough_survey(ir: object) -> Survey:
+def survey(ir: object) -> Survey:
     result = _attempt(ir, ())
     troubled = {id(fault.subject) for fault in result.faults if fault.kind == "redefined"}
     troubled |= result.strays.keys() & result.definitions.keys()

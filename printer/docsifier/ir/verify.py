@@ -6,14 +6,13 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Literal
 
-from .glance import survey
 from .markers import FreeName
 from .nodes import span_of
 from .path import Path, Step, children
 from .schema import is_node, is_variable, name_hint, schemas
 from .span import Span
 from .stack import collector_paused, deeper
-from .survey import MALFORMED, Fault, Link, Survey, describe
+from .survey import MALFORMED, Fault, Link, Survey, describe, survey
 from .traverse import walk
 
 

@@ -223,7 +223,9 @@ class LetExpr(Expr):
 def print_let_expr(node: LetExpr, d: IRDocsifier) -> doc.Expr | None:
     if type(node.var) not in (Var, FreeName):
         return None
-    where = doc.Dict([(d(node.var), d(node.value))])
+    with d.matching():
+        var = d(node.var)
+    where = doc.Dict([(var, d(node.value))])
     return doc.Call(d.symbol("T.Let"), [d(node.body)], {"where": where})
 
 

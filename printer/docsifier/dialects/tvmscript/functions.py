@@ -137,7 +137,8 @@ def print_function(
     try:
         with d.frame(node, token=token) as frame:
             with printing_signature(frame, node.params, d) as type_vars:
-                params = [doc.Param(*define_annotated(param, d)) for param in node.params]
+                with d.matching():
+                    params = [doc.Param(*define_annotated(param, d)) for param in node.params]
                 returns = d.optional(node.ret)
             body()
     finally:

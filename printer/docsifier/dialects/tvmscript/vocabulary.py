@@ -7,8 +7,7 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
-from ...ir.glance import survey
-from ...ir.survey import describe
+from ...ir.survey import describe, survey
 from ...ir.traverse import walk
 from .assignments import Binding, Let
 from .atoms import Const, Symbol

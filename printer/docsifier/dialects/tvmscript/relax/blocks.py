@@ -66,6 +66,9 @@ class Branch(Stmt):
     var: Def[Var]
 
 
+dialect.exact_scopes = lambda cls: cls is not Branch  # its variable is named before its arms, which cannot see it
+
+
 def result_of(arm: Body) -> Var | None:
     """The variable that the last statement of an arm defines."""
     last = arm[-1] if arm else None

@@ -125,7 +125,9 @@ class MatchCast(Expr):
 
 @dialect.prints(MatchCast)
 def print_match_cast(node: MatchCast, d: IRDocsifier) -> doc.Expr:
-    return doc.Call(d.symbol("R.match_cast"), [d(node.value), d(node.type)])
+    value = d(node.value)
+    with d.matching():
+        return doc.Call(d.symbol("R.match_cast"), [value, d(node.type)])
 
 
 @form("R.match_cast")

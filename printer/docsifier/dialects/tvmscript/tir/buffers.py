@@ -125,8 +125,10 @@ def print_match_buffer(node: MatchBuffer, d: IRDocsifier) -> doc.Stmt | None:
     made = node.var.type
     if not isinstance(made, BufferType):
         return None
-    source, args = d(node.source), _arguments(made, d)
-    value = None if args is None else print_applied(_MATCH, [source, *args], made.keywords, d)
+    source = d(node.source)
+    with d.matching():
+        args = _arguments(made, d)
+        value = None if args is None else print_applied(_MATCH, [source, *args], made.keywords, d)
     return None if value is None else doc.Assign(define_named(node.var, d), value)
 
 

@@ -38,7 +38,9 @@ class ScopeAttr(Expr):
 
 @dialect.prints(ScopeAttr)
 def print_scope_attr(node: ScopeAttr, d: IRDocsifier) -> doc.Expr:
-    return doc.Call(d.symbol("T.attr"), [d(node.subject), d(node.key), d(node.value)])
+    with d.matching():
+        subject = d(node.subject)
+    return doc.Call(d.symbol("T.attr"), [subject, d(node.key), d(node.value)])
 
 
 @form("T.attr")

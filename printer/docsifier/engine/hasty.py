@@ -1,0 +1,64 @@
+"""The first attempt to print: it finds out about scopes as it goes, and gives up at the first fault.
+
+That saves the survey, but only where the rules' frames are exactly the scopes of the roles; see `Dialect.exact_scopes`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from ..ir.schema import name_hint
+from ..syntax import doc
+from .docsifier import IRDocsifier
+from .frames import Frame
+from .plan import StartAgain
+
+
+class HastyDocsifier(IRDocsifier):
+    def __init__(self, *args: Any) -> None:
+        super().__init__(*args)
+        self._met: set[int] = set()
+        self._caught: dict[int, doc.Expr] = {}  # the variables that were matched first, and then defined
+
+    def define(
+        self, obj: object, frame: Frame | None = None, hint: str | Callable[[], doc.Expr] | None = None
+    ) -> doc.Expr:
+        key = id(obj)
+        if key in self._met:
+            return self._catch(key, frame or self.frames[-1])
+        self._met.add(key)
+        if hint is not None or self.plan.hints:
+            self._alive.append(obj)  # a rule may have made it, and its id must not pass to a variable
+            return super().define(obj, frame, hint)
+        name = self._docs[key] = self.names.take_doc(name_hint(obj))
+        (frame or self.frames[-1]).scope.defined.append(obj)
+        return name
+
+    def _catch(self, key: int, frame: Frame) -> doc.Expr:
+        if key not in self._declared or key in self._caught:
+            raise StartAgain
+        name = self._caught[key] = self._docs[key]
+        frame.scope.on_exit(lambda: self._docs.pop(key, None))  # a later use would be out of its scope
+        return name
+
+    def declare(self, variable: object) -> doc.Expr:
+        if id(variable) not in self._declared:
+            raise StartAgain
+        return self.define(variable)
+
+    def _undefined(self, variable: object) -> doc.Expr:
+        if not self._matching or id(variable) in self._met:
+            raise StartAgain
+        self._met.add(id(variable))
+        # If a use turns up outside this frame, the variable will have been met, and the attempt ends there.
+        outward = reversed(self.frames[: (self._ceiling or self.frames[-1]).depth + 1])
+        name = self._declare(variable, next(frame for frame in outward if frame.owner is not None))
+        if self.escapes:
+            raise StartAgain
+        return name
+
+    def _forget(self, objects: Iterable[object]) -> None:
+        if self._caught:
+            self._docs |= {key: self._caught[key] for key in map(id, objects) if key in self._caught}
+        super()._forget(objects)

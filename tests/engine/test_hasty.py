@@ -1,0 +1,46 @@
+"""Printing without a survey must give up, or give the very text that printing with one does."""
+
+import random
+from pathlib import Path
+
+import pytest
+
+import docsifier as ds
+from docsifier.dialects import tvmscript as ts
+from docsifier.engine import printing
+from random_tir import random_function
+
+CORPUS = Path(__file__).parents[1] / "data/corpus"
+
+
+def damaged(ir, rng):
+    """The IR with one child of one node replaced by another part of it, or by None."""
+    nodes = list(ds.walk(ir))
+    fields = {ts.BinaryOp: ["a"], ts.Store: ["value"], ts.For: ["var", "stop"], ts.ScopeAttr: ["subject"]}
+    fields |= {ts.Axis: ["var", "extent"], ts.Let: ["var", "value"], ts.MatchCast: ["value"], ts.Return: ["value"]}
+    victim = rng.choice([node for node in nodes if type(node) in fields] or [None])
+    other = rng.choice([None, *nodes, *[node for node in nodes if isinstance(node, ts.Var)] * 9])
+    return ds.rewrite(ir, lambda node: ds.replace(node, **{rng.choice(fields[type(node)]): other}) if node is victim else node)
+
+
+def both_ways(ir):
+    return printing._print_hastily(ir, None, ds.Options()), printing._print(ir, None, ds.Options(), None)
+
+
+@pytest.mark.parametrize("path", sorted(CORPUS.glob("tvm-0.27/[lt]*/*")), ids=lambda path: path.stem)
+def test_real_dumps_print_in_haste(path):
+    hasty, surveyed = both_ways(ds.parse(path.read_text("utf-8")))
+    assert hasty == surveyed
+
+
+@pytest.mark.parametrize("seed", range(150))
+def test_haste_misses_no_fault_and_faults_read_back(seed):
+    rng = random.Random(seed)
+    ir = random_function(rng) if seed % 4 else ds.parse(rng.choice(sorted(CORPUS.glob("*/[rsl]*/*"))).read_text("utf-8"))
+    ir = damaged(ir, rng) if seed % 5 else ir
+    hasty, surveyed = both_ways(ir)
+    assert hasty in (None, surveyed)
+
+    again = ds.parse(surveyed)
+    assert ds.equal(again, ir)
+    assert sorted(each.kind for each in ds.verify(again)) == sorted(each.kind for each in ds.verify(ir))
