@@ -15,10 +15,10 @@ import black
 import libcst
 import tvm
 from models import load
-from passes import extended
 from timing import best_of, report
 
 import docsifier as ds
+from passes import extended
 
 SMALL = Path(__file__).parents[1] / "tests/data/corpus/tvm-0.27/te/argmax.tvmscript"
 ROUND_TRIP = """

@@ -46,7 +46,8 @@ def test_only_the_bridge_imports_tvm():
 def test_nothing_evaluates_text_or_reads_scripts_with_python_s_parser():
     for path in MODULES:
         names = {node.id for node in ast.walk(ast.parse(path.read_text("utf-8"))) if isinstance(node, ast.Name)}
-        if not path.match("cli/run.py"):  # its job is to run the user's program
+        # One runs the user's program; the other makes sure that a test file it has rewritten is still Python.
+        if not (path.match("cli/run.py") or path.match("testing/literals.py")):
             assert not names & {"eval", "exec", "compile"}, path
         # What goes to TVM's evaluator is our own text, and must be screened by the parser that TVM uses.
         banned = {"pickle", "marshal"} if path.match("bridges/tvm/screening.py") else {"ast", "pickle", "marshal"}

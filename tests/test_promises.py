@@ -11,12 +11,12 @@ from pathlib import Path
 
 import click
 import pytest
-from toy import toy
 
 import docsifier as ds
 from docsifier import passes
 from docsifier.cli import cli
 from docsifier.tools.trace import read_trace
+from toy import toy
 
 DATA = Path(__file__).parent / "data"
 FORMATS = DATA / "formats"

@@ -21,12 +21,16 @@ def script(ir: object, dialect: Dialects | None = None, **options: Any) -> str:
     """
     chosen = Options().updated(**options)
     if is_live(ir):
-        from .bridges.tvm.pointing import with_targets
-
-        with collector_paused():  # across both steps, or it would run between them
-            ir, chosen = with_targets(ir, chosen)
-            return printing.script(ir, dialect, chosen, default_dialect)
+        with collector_paused():  # until the converted IR is gone, or the collector would go through it all
+            return _script_live(ir, dialect, chosen)
     return printing.script(ir, dialect, chosen, default_dialect)
+
+
+def _script_live(live: object, dialect: Dialects | None, options: Options) -> str:
+    from .bridges.tvm.pointing import with_targets
+
+    ir, options = with_targets(live, options)
+    return printing.script(ir, dialect, options, default_dialect)
 
 
 def show(ir: object, dialect: Dialects | None = None, **options: Any) -> None:

@@ -11,7 +11,7 @@ def run(code):
 def test_without_tvm_the_bridge_says_what_to_install():
     result = run("import sys; sys.modules['tvm'] = None; import docsifier.bridges.tvm")
     assert "ImportError: docsifier.bridges.tvm needs TVM" in result.stderr
-    assert "pip install 'docsifier[tvm]'" in result.stderr
+    assert "docsifier[tvm]" in result.stderr
 
 
 def test_our_own_ir_prints_without_importing_tvm():

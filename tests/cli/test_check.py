@@ -85,3 +85,17 @@ def test_a_rule_that_breaks_the_round_trip_is_a_fault(monkeypatch):
 def test_the_worst_status_of_all_files_counts():
     result = check("missing", INPUTS / "11_precedence.txt")
     assert result.exit_code == 2 and result.stdout.endswith(": ok\n")
+
+
+@pytest.mark.parametrize(
+    ("stray", "status"),
+    [
+        ("garbage here ((", 2),
+        ('df g(B: T.Buffer((4,), "int32")):\n    B[0] = 1', 2),
+        ("A[0] += 1", 1),
+        ("Segmentation fault (core dumped)", 0),
+        ("print(f.script())", 0),
+    ],
+)
+def test_a_stray_piece_of_script_is_not_passed_over(stray, status):
+    assert check("-", input=ESCAPED.replace("    A[i] = 1\n", stray + "\n")).exit_code == status

@@ -220,6 +220,16 @@ def test_two_dialects_share_a_module():
     assert ds.equal(ds.parse(text, [ts.dialect, toy]), ir)
 
 
+@pytest.mark.parametrize("dialects", [[sweet, ts.dialect], [ts.dialect, sweet]], ids=["toy first", "TVMScript first"])
+def test_dialects_with_the_same_sugar_each_keep_their_own(dialects):
+    function = ds.parse("@T.prim_func\ndef f(n: T.int32):\n    T.evaluate(n + 1)")
+    guest = Add(Mul(Num(2), Num(3)), Box(ts.BinaryOp("+", ts.Const(4), ts.Const(5))))
+    ir = Box(ds.replace(function, body=(*function.body, ts.Evaluate(ts.call("T.use", guest)))))
+    text = ds.script(ir, sweet, strict=True)
+    assert "T.evaluate(n + 1)" in text and "T.use(toy.Add(2 * 3, toy.Box(ts.BinaryOp(" in text
+    assert ds.equal(ds.parse(text, dialects), ir)
+
+
 def test_a_dialect_can_go_by_another_prefix():
     text = ds.script(Add(Num(1), Num(2)), prefixes={"toy": "t"})
     assert text == "# import toy as t\nt.Add(t.Num(1), t.Num(2))"

@@ -20,7 +20,9 @@ def damaged(ir, rng):
     fields |= {ts.Axis: ["var", "extent"], ts.Let: ["var", "value"], ts.MatchCast: ["value"], ts.Return: ["value"]}
     victim = rng.choice([node for node in nodes if type(node) in fields] or [None])
     other = rng.choice([None, *nodes, *[node for node in nodes if isinstance(node, ts.Var)] * 9])
-    return ds.rewrite(ir, lambda node: ds.replace(node, **{rng.choice(fields[type(node)]): other}) if node is victim else node)
+    return ds.rewrite(
+        ir, lambda node: ds.replace(node, **{rng.choice(fields[type(node)]): other}) if node is victim else node
+    )
 
 
 def both_ways(ir):
@@ -36,7 +38,9 @@ def test_real_dumps_print_in_haste(path):
 @pytest.mark.parametrize("seed", range(150))
 def test_haste_misses_no_fault_and_faults_read_back(seed):
     rng = random.Random(seed)
-    ir = random_function(rng) if seed % 4 else ds.parse(rng.choice(sorted(CORPUS.glob("*/[rsl]*/*"))).read_text("utf-8"))
+    ir = (
+        random_function(rng) if seed % 4 else ds.parse(rng.choice(sorted(CORPUS.glob("*/[rsl]*/*"))).read_text("utf-8"))
+    )
     ir = damaged(ir, rng) if seed % 5 else ir
     hasty, surveyed = both_ways(ir)
     assert hasty in (None, surveyed)

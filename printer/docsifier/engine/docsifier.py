@@ -16,13 +16,14 @@ from ..ir.survey import MALFORMED, Fault, Survey, describe
 from ..syntax import doc
 from ..syntax.render import render_expression
 from . import comments, generic_print
-from .dialect import PrintRule
+from .dialect import Printed, PrintRule
 from .frames import Frame
 from .metadata import Pool, TableWriter
 from .options import Options
 from .plan import Plan, StartAgain
 from .results import Result, as_result, flaw_in
 from .scopes import Scopes
+from .states import States
 from .tables import Tables
 
 T = TypeVar("T")
@@ -52,12 +53,13 @@ class IRDocsifier(Scopes):
         self._quick: dict[type, PrintRule] = {}
         self._quick_by_token = {"": self._quick}
         self._rules: dict[tuple[str, type], list[PrintRule]] = {}
-        self._states: dict[type, Any] = {}
+        self._states = States()
         self._open: dict[int, int] = {}
         self._level = self._depth = self._visits = 0
         self._retried: set[int] = set()
         self._printed: dict[int, int] = {}
         self._shares = 0
+        self._dialect: object = None  # whose node or rule is printing, where dialects are rivals
         self._checked: dict[int, object] = {}
         for fault in found.faults:
             link = fault.link
@@ -158,12 +160,16 @@ class IRDocsifier(Scopes):
         usual = next((old for old, new in self._prefixes.items() if new == root), root)
         return usual == "ds" or usual + dot + rest in self.tables.constructors
 
-    def remember(self, node: object, expr: doc.Expr) -> doc.Expr:
-        """Reuse `expr` wherever `node` appears again. For constants: it must not depend on names or frames."""
+    def remember(self, node: object, expr: doc.Expr, frame: Frame | None = None) -> doc.Expr:
+        """Reuse `expr` wherever `node` appears again. If it mentions variables, give a frame that they outlast."""
+        if self.tables.rivals:  # what it prints as depends on where it is
+            return expr
         if isinstance(expr, doc.Call | doc.Literal) and (text := render_expression(expr))[0] != "-":
             expr.text = text
         self._docs[id(node)] = expr
         self._alive.append(node)
+        if frame is not None:
+            self._end_with(node, frame.scope)
         return expr
 
     def metadata(
@@ -186,10 +192,7 @@ class IRDocsifier(Scopes):
 
     def state(self, cls: Callable[[], T]) -> T:
         """The one instance of `cls` for this text, in which a dialect's rules can keep what they share."""
-        try:
-            found: T = self._states[cls]  # type: ignore[index]
-        except KeyError:
-            found = self._states[cls] = cls()  # type: ignore[index]
+        found: T = self._states[cls]
         return found
 
     def use_token(self, token: str) -> None:
@@ -266,7 +269,12 @@ class IRDocsifier(Scopes):
             return self._skip()
         result = None if self.options.generic or key in self._broken else self._by_rule(node, as_statement)
         if result is None:
-            result = generic_print.value(self, node, as_statement)
+            outer, schema = self._dialect, schemas.get(type(node))
+            self._dialect = (schema.dialect if schema else None) or outer
+            try:
+                result = generic_print.value(self, node, as_statement)
+            finally:
+                self._dialect = outer
         if key in self.faults:
             self._note_faults(key)
         return result
@@ -311,7 +319,7 @@ class IRDocsifier(Scopes):
         )
         problem = None
         try:
-            returned = rule(node, self)
+            returned = self._among_rivals(rule, node) if self.tables.rivals else rule(node, self)
             result = as_result(returned)
             if returned is not None and (flaw := flaw_in(returned, self._checked if self.plan.check_docs else None)):
                 raise TypeError(f"it returned {flaw}")
@@ -338,6 +346,17 @@ class IRDocsifier(Scopes):
             if self._visits > visits:
                 self._retried.add(id(node))
         return None
+
+    def _among_rivals(self, rule: PrintRule, node: object) -> Printed:
+        """Apply a rule, but decline for it if another dialect could take its text for its own."""
+        outer, self._dialect = self._dialect, self.tables.owners[rule]
+        try:
+            returned = rule(node, self)
+        finally:
+            self._dialect = outer
+        result = as_result(returned)
+        first = next(iter(doc.code(result)), None) if isinstance(result, list) else result
+        return None if self.tables.is_contested(rule, type(first), outer) else returned
 
     def _declaration(self, variable: object, name: doc.Id, frame: Frame) -> Sequence[doc.Stmt]:
         rule = None if self.options.generic else self.tables.declare_rule(type(variable))

@@ -214,9 +214,9 @@ def _opens_scope(item: object) -> bool:
 def slot(d: IRDocsifier, item: Any, expect: Expect, defines: bool = False) -> doc.Expr:
     """A value in a position whose annotation decides whether literals there are plain values or sugar for nodes."""
     kind = kinds[type(item)]
-    if kind == VARIABLE and defines and not d.is_declared(item) and not d.is_defined(item):
-        made = deeper(variable, d, item)
-        return d.define(item) if d.is_defined(item) else doc.Named(d.define(item), made)
+    if kind == VARIABLE and defines:
+        made = None if d.is_declared(item) or d.is_defined(item) else deeper(variable, d, item)
+        return d.define(item) if made is None or d.is_defined(item) else doc.Named(d.define(item), made)
     if kind not in (SCALAR, SEQUENCE, MAPPING, SET):
         return _as_node(d, d(item), expect)
     plain = d(item) if kind == SCALAR else d._within(item, lambda: _container(d, item, expect, defines))

@@ -22,7 +22,6 @@ from .pointing import PointingDocsifier, wants_pointing
 from .tables import Dialects, Tables, listed
 
 
-
 class MalformedError(ValueError):
     """Raised under `strict=True` for a node that does not match its declaration."""
 
@@ -53,7 +52,7 @@ def _print_hastily(ir: object, dialect: Dialects | None, options: Options) -> st
         return None
     tables = Tables([*listed(dialect), *dialects_in(classes)])
     for each in tables.dialects:
-        if each.print_rules and not (each.exact_scopes and all(map(each.exact_scopes, classes))):
+        if tables.rivals or (each.print_rules and not (each.exact_scopes and all(map(each.exact_scopes, classes)))):
             return None
     found, plan, text = Survey(unfold=True, detached=()), Plan(), None
     found.schemas = classes
@@ -81,7 +80,8 @@ def _print(ir: object, dialect: Dialects | None, options: Options, default: Call
             if converted is not ir:
                 ir, found = converted, survey(converted)
     pointing = wants_pointing(options)
-    plan = Plan(careful=pointing or bool(found.faults) or found.blown_up or found.depth > DEEPEST_QUICK)
+    unusual = found.faults or found.blown_up or found.depth > DEEPEST_QUICK or tables.rivals
+    plan = Plan(careful=pointing or bool(unusual))
     while (text := _once((PointingDocsifier if pointing else IRDocsifier)(ir, tables, options, found, plan))) is None:
         pass
     return text

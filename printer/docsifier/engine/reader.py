@@ -20,6 +20,7 @@ from . import comments, generic_read
 from .bindings import Bindings
 from .dialect import ReadRule
 from .keys import KEYS, unreadable
+from .states import States
 from .tables import Tables
 
 T = TypeVar("T")
@@ -52,14 +53,17 @@ class Reader(Bindings):
         self.bare_expression: doc.Stmt | None = None
         """The last statement, if the text may be just an expression."""
         self._filename = filename
-        self._spans = spans
+        self.spans = spans
+        """Whether every node gets a span, and so must be an object of its own."""
         self._limits = limits
         self._depth = 0
+        self._rivalry = bool(tables.rivals)
+        self._within: object = None
         self._cursors: list[_Cursor] = []
         self._remarks: list[str] = []
         self._rules: dict[tuple[type, str | None], list[ReadRule]] = {}
         self._rules_by_token = {"": self._rules}
-        self._states: dict[object, Any] = {}
+        self._states = States()
         self._alive: list[doc.Doc] = []
         self._shares: dict[int, object] = {}
         self._unread_shares: dict[int, doc.Doc] | None = None
@@ -70,7 +74,7 @@ class Reader(Bindings):
         if known is not None:
             return known
         node = self._nested(self._dispatch, expr)
-        if self._spans:
+        if self.spans:
             self.place(node, expr)
         return node
 
@@ -93,12 +97,16 @@ class Reader(Bindings):
         """The nodes for some statements, read in the current frame."""
         self._cursors.append(_Cursor(body))
         try:
-            return self.rest()
+            return self._read_on()
         finally:
             self._cursors.pop()
 
     def rest(self) -> tuple[Any, ...]:
         """The nodes for the statements after the one being read, which then count as its body."""
+        self.bare_expression = None
+        return self._read_on()
+
+    def _read_on(self) -> tuple[Any, ...]:
         cursor = self._cursors[-1]
         nodes: list[Any] = []
         above: list[str] = []
@@ -111,6 +119,8 @@ class Reader(Bindings):
                 if type(stmt) is doc.DocString or not self.tables.own_comment.fullmatch(stmt.text):
                     self._remarks.append(comments.pack(stmt))
                 continue
+            if stmt is self.bare_expression and any(type(node) is not UnlessUsed for node in nodes):
+                self.bare_expression = None
             self.comments, above = above, []
             before, self._remarks = self._remarks, []
             made = self._nested(self._dispatch, stmt)
@@ -130,7 +140,7 @@ class Reader(Bindings):
 
     def remember(self, expr: doc.Expr, node: T) -> T:
         """Reuse `node` wherever the text repeats `expr`. For constants: it must not depend on any definition."""
-        if not self._spans:
+        if not (self.spans or self._rivalry):
             self._remembered[id(expr)] = node
             self._alive.append(expr)
         return node
@@ -145,8 +155,6 @@ class Reader(Bindings):
 
     def state(self, cls: Callable[[], T]) -> T:
         """The one instance of `cls` for this text, in which a dialect's rules can keep what they share."""
-        if cls not in self._states:
-            self._states[cls] = cls()
         found: T = self._states[cls]
         return found
 
@@ -201,6 +209,8 @@ class Reader(Bindings):
         cls = type(source)
         try:
             key = KEYS[cls](source, self) if cls in KEYS else None
+            if self._rivalry:
+                return self._among_rivals(source, key)
             rules = self._rules.get((cls, key))
             if rules is None:
                 rules = self._rules[cls, key] = self._rules_for(cls, key)
@@ -218,6 +228,18 @@ class Reader(Bindings):
         except Exception as error:
             raise self.error(source, f"cannot read this: {type(error).__name__}: {error}"[:300]) from error
 
+    def _among_rivals(self, source: doc.Doc, key: str | None) -> Any:
+        """As the rest of `_dispatch`, but keeping track of which dialect's node is being read."""
+        outer, generic = self._within, self.tables.constructors.get(key or "")
+        try:
+            for rule in self._rules_for(type(source), key):
+                self._within = self.tables.owners.get(rule) or (generic.dialect if generic else outer)
+                if (node := rule(source, self)) is not None:
+                    return node
+        finally:
+            self._within = outer
+        return self._without_rule(source)
+
     def _rules_for(self, cls: type, key: str | None) -> list[ReadRule]:
         """The engine's own forms come before the dialects' rules."""
         own: list[ReadRule] = []
@@ -226,7 +248,7 @@ class Reader(Bindings):
             own = [lambda source, r: _GENERIC[cls](r, name, source)]
         elif cls in _OWN:
             own = [_OWN[cls]]
-        return own + self.tables.read_rules(self.token, cls, key)
+        return own + self.tables.read_rules(self.token, cls, key, self._within)
 
     def _without_rule(self, source: doc.Doc) -> Any:
         if isinstance(source, doc.Id):

@@ -6,6 +6,7 @@ import enum
 import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import chain
 from typing import TypeAlias
 
 from ..ir.expect import ANYTHING, Expect
@@ -49,14 +50,44 @@ class Tables:
             for rule in dialect.print_rules.get((each, base), ())
         ]
 
-    def read_rules(self, token: str, cls: type, key: str | None) -> list[ReadRule]:
-        return [
+    def read_rules(self, token: str, cls: type, key: str | None, within: object) -> list[ReadRule]:
+        """In the order they are tried. Inside a node or a rule of one dialect, its kin come before its rivals."""
+        rules = [
             rule
             for each_key in dict.fromkeys((key, None))
             for each in dict.fromkeys((token, ""))
             for dialect in self.dialects
             for rule in dialect.read_rules.get((each, cls, each_key), ())
         ]
+        rivals = self.rivals.get(within, ())
+        return sorted(rules, key=lambda rule: self.owners[rule] in rivals) if rivals else rules
+
+    @cached_property
+    def rivals(self) -> dict[object, list[Dialect]]:
+        """For each dialect, the others with sugar of their own that neither include it nor are included by it."""
+        if sum(bool(dialect.read_rules) for dialect in self.dialects) < 2:
+            return {}
+        reach = {dialect: Tables(dialect).dialects for dialect in self.dialects}
+        found: dict[object, list[Dialect]] = {
+            one: [other for other in reach if other.read_rules and other not in reach[one] and one not in reach[other]]
+            for one in reach
+        }
+        return found if any(found.values()) else {}
+
+    @cached_property
+    def owners(self) -> dict[object, Dialect]:
+        """The dialect that registered each rule."""
+        return {
+            rule: dialect
+            for dialect in self.dialects
+            for rule in chain[object](*dialect.print_rules.values(), *dialect.read_rules.values())
+        }
+
+    def is_contested(self, rule: PrintRule, printed: type, within: object) -> bool:
+        """Whether a rival might read what a rule has printed. Only the generic form's prefix would tell them apart."""
+        owner = self.owners[rule]
+        at_home = within in self.rivals and owner not in self.rivals[within]
+        return not at_home and any(cls is printed for rival in self.rivals[owner] for _, cls, _ in rival.read_rules)
 
     def declare_rule(self, cls: type) -> DeclareRule | None:
         rules = (dialect.declare_rules.get(base) for base in cls.__mro__ for dialect in self.dialects)

@@ -7,7 +7,7 @@ built-ins. That is several times faster than the survey, which is left to explai
 from __future__ import annotations
 
 from collections import defaultdict
-from itertools import chain
+from itertools import chain, filterfalse
 from operator import attrgetter
 from typing import Any
 
@@ -37,7 +37,8 @@ def glance(ir: object) -> dict[type, Schema] | None:
 class _Glance:
     def __init__(self) -> None:
         self._next: defaultdict[type, list[Any]] = defaultdict(list)
-        self._seen: dict[int, object] = {}
+        self._seen: set[int] = set()
+        self._alive: list[object] = []
         self._repeats = self._items = 0
 
     def run(self, ir: object) -> dict[type, Schema]:
@@ -57,11 +58,13 @@ class _Glance:
 
     def _to_check(self, nodes: list[Any], schema: Schema) -> list[Any]:
         """Variables and leaves are checked once. Other nodes count each time, since they will print each time."""
-        seen, distinct = self._seen, dict(zip(map(id, nodes), nodes, strict=True))
+        seen = self._seen
         if schema.variable or schema.flat:
-            nodes = [node for key, node in distinct.items() if key not in seen]
+            distinct = dict(zip(map(id, nodes), nodes, strict=True))
+            nodes = list(map(distinct.__getitem__, filterfalse(seen.__contains__, distinct)))
         known = len(seen)
-        seen |= distinct
+        seen.update(map(id, nodes))
+        self._alive.append(nodes)
         self._repeats += len(nodes) - (len(seen) - known)
         if self._repeats > FREE_REPEATS + REPEATS_PER_NODE * len(seen):
             raise _Trouble

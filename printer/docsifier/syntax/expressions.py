@@ -34,6 +34,9 @@ class ExpressionWriter:
 
     def write(self, expr: doc.Expr) -> str:
         text = self.text(expr, 0) if self._marked else expr.text or _FORMS[type(expr)](self, expr, 1)
+        return self._filled(text) if self._holes else text
+
+    def _filled(self, text: str) -> str:
         if not self._holes:
             return text
         done, pending = [], self._split(text)
@@ -48,8 +51,7 @@ class ExpressionWriter:
     def write_bare(self, expr: doc.Expr) -> str:
         """As `write`, but a tuple of two or more goes without its parentheses."""
         if type(expr) is doc.Tuple and len(expr.items) > 1:
-            plain = not self._marked
-            return self.marks(expr, ", ".join([(plain and item.text) or self.write(item) for item in expr.items]))
+            return self.marks(expr, self._filled(self.join(expr.items, 1)))
         return self.write(expr)
 
     def marks(self, node: doc.Doc, text: str) -> str:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Sequence
-from typing import Any, TypeAlias
+from itertools import repeat
+from typing import Any, NamedTuple, TypeAlias
 
 from . import doc
 from .expressions import ExpressionWriter
@@ -16,6 +17,13 @@ _Work: TypeAlias = list[tuple[int, Any]]
 """Statements still to write, last first, with their levels. "else:", "pass" and "" stand for themselves."""
 
 
+_ELIF_FROM = 24  # TVM nests each `else: if`, and so do we, until Python's limit of 100 levels comes into sight
+
+
+class _Elif(NamedTuple):
+    branch: doc.If
+
+
 def logical_lines(statements: Sequence[doc.Doc], marked: Collection[int] = ()) -> list[Line]:
     """One line for each simple statement, header, decorator and comment."""
     w = ExpressionWriter(marked)
@@ -23,6 +31,8 @@ def logical_lines(statements: Sequence[doc.Doc], marked: Collection[int] = ()) -
     pending: _Work = [(0, stmt) for stmt in reversed(statements)]
     while pending:
         level, stmt = pending.pop()
+        chained = type(stmt) is _Elif
+        stmt = stmt.branch if chained else stmt
         cls = type(stmt)
         form = _FIRST_LINE.get(cls)
         if form is None:
@@ -32,11 +42,14 @@ def logical_lines(statements: Sequence[doc.Doc], marked: Collection[int] = ()) -
             lines += [(level, "@" + w.write(decorator), "") for decorator in stmt.decorators]
             pending.append((0, ""))
         text = w.marks(stmt, form(w, stmt)) if marked else form(w, stmt)
+        text = "el" + text if chained else text
         lines.append((level, text, "# " + comment_text(stmt.comment) if stmt.comment else ""))
         if cls in _WITH_BODY:
             _push_body(pending, stmt.body, level + 1)
         elif cls is doc.If:
-            if stmt.otherwise:
+            if level >= _ELIF_FROM and len(stmt.otherwise) == 1 and type(stmt.otherwise[0]) is doc.If:
+                pending.append((level, _Elif(stmt.otherwise[0])))
+            elif stmt.otherwise:
                 _push_body(pending, stmt.otherwise, level + 1)
                 pending.append((level, "else:"))
             _push_body(pending, stmt.then, level + 1)
@@ -48,7 +61,7 @@ def logical_lines(statements: Sequence[doc.Doc], marked: Collection[int] = ()) -
 def _push_body(pending: _Work, body: Sequence[doc.Stmt], level: int) -> None:
     if not body or (isinstance(body[-1], _NOT_CODE) and all(isinstance(stmt, _NOT_CODE) for stmt in body)):
         pending.append((level, "pass"))
-    pending += [(level, stmt) for stmt in reversed(body)]
+    pending += zip(repeat(level), reversed(body))
 
 
 def _other_lines(w: ExpressionWriter, stmt: doc.Doc | str, level: int, *, after_blank: bool) -> list[Line]:

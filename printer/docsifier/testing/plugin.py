@@ -105,7 +105,7 @@ def pytest_configure(config: pytest.Config) -> None:
 def ir_snapshot(request: pytest.FixtureRequest) -> Iterator[IRSnapshot]:
     """`assert ir == ir_snapshot` compares IR by structure with a script stored under snapshots/."""
     if not hasattr(request.config.option, "update_snapshots"):
-        pytest.fail("ir_snapshot needs the syrupy plugin: pip install 'docsifier[test]'", pytrace=False)
+        pytest.fail("ir_snapshot needs the syrupy plugin: pip install syrupy", pytrace=False)
     from .deferring import defer_to
     from .extension import IRSnapshot, IRSnapshotExtension
 

@@ -144,6 +144,14 @@ def test_everything_else_counts(a, b):
 AS_THEY_CAME = [
     tir("B = T.decl_buffer((4,), data=A.data, layout=T.TileLayout(T.S[(8, 4):(1 @ Axis.laneid, 1)]))"),
     tir("pass"),
+    tir(
+        'with T.sblock("root"):\n    T.reads()\n    T.writes()\n    T.sblock_attr({"unroll": 64})\n    with T.sblock("b"):\n        T.a()'
+    ),
+    tir("for i in range(n + 1 - 1):\n    for j in range(T.uint32(4)):\n        T.a()"),
+    tir(
+        'for i in range(1, n):\n    v = T.axis.remap("S", [i])\nfor i, j in T.grid(n + n, 4):\n    v, w = T.axis.remap("SS", [i, j], dtype="int64")'
+    ),
+    relax("m = T.int64()\nf: R.Callable((R.Tensor((m,)),), R.Tensor((m,)), True) = x\nreturn f"),
     tir("x: T.int8x128\nx = T.int8x128(0)\nT.ptx.cp_async.bulk.tensor.g2s_cluster(x, mask=None)"),
     tir('A.vstore([0, 0], A.vload([1, 0], dtype="int32x4"))\nB = A.local()\nB[()] = B[()]'),
     tir("a, b = T.cta_id([2, 2])\nT.cta_id([4])\nA[a, b] = 1"),
@@ -217,6 +225,19 @@ def test_a_relax_declaration_does_not_hide_a_type_variable():
 
 def test_slices_and_unpacking_keep_their_form_around_a_fault():
     assert ds.script(ds.parse("T.f(*b, A[i:2])")).startswith("T.f(*b, A[i:2])  # fault: 'b' is not defined; 'i' is not")
+
+
+@pytest.mark.parametrize("text", ["T.a()\nT.b()", "x: R.Any\ny = x\ny", 'T.attr(0, "k", 1)\nT.b()'])
+def test_only_an_expression_that_stands_alone_is_an_expression(text):
+    ir = ds.parse(text)
+    assert all(isinstance(each, ts.Stmt) for each in (ir if isinstance(ir, tuple) else (ir, *ir.body)))
+    assert "ts." not in ds.script(ir, strict=True)
+
+
+def test_a_long_chain_of_branches_stays_within_what_python_can_indent():
+    ir = ds.parse(tir("if n: T.a()\n" + "elif n: T.b()\n" * 150 + "else: T.c()"))
+    assert ast.parse(ds.script(ir))
+    assert_every_form_reads_back(ir)
 
 
 def test_a_buffer_may_be_called_metadata():

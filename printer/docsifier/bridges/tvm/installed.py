@@ -50,7 +50,8 @@ try:
     import tvm_ffi as _ffi
 except ImportError as error:
     raise ImportError(
-        f"docsifier.bridges.tvm needs TVM ({error}): pip install 'docsifier[tvm]', or {_install('0.27')}", name="tvm"
+        f"docsifier.bridges.tvm needs TVM ({error}): install the extra docsifier[tvm], or {_install('0.27')}",
+        name="tvm",
     ) from error
 
 tvm: Any = _tvm

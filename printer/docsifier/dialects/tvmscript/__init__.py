@@ -12,7 +12,7 @@ from .functions import BaseFunc, LocalFunction, Member, OtherFunc
 from .module import GlobalValue, Module
 from .relax.blocks import Branch, Dataflow
 from .relax.function import Function
-from .relax.types import DistributedType, MatchCast, ShapeType, TensorType, TupleType
+from .relax.types import CallableType, DistributedType, MatchCast, ShapeType, TensorType, TupleType
 from .statements import Assert, Break, Continue, Discard, Evaluate, If, Return, While
 from .tir.blocks import Access, Axis, Block, Init
 from .tir.buffers import Allocate, BufferType, Load, MatchBuffer, Region, Slice, Store
@@ -22,7 +22,8 @@ from .tir.scopes import Scope, ScopeAttr
 
 __all__ = [
     "Access", "Allocate", "Assert", "Assign", "Attribute", "Axis", "BaseFunc", "BinaryOp", "Binding", "Block",
-    "Branch", "Break", "BufferType", "Call", "Cast", "Conditional", "Const", "Continue", "Dataflow", "Dict",
+    "Branch", "Break", "BufferType", "Call",
+    "CallableType", "Cast", "Conditional", "Const", "Continue", "Dataflow", "Dict",
     "Discard", "DistributedType", "Evaluate", "Expr", "For", "Function", "GlobalRef", "GlobalValue", "Graph", "If",
     "Init", "Lambda", "Let", "LetExpr", "List", "Load", "LocalFunction", "Loop", "MatchBuffer", "MatchCast",
     "Member", "Module", "ModuleRef", "OtherFunc", "PrimFunc", "Region", "Return", "Scope", "ScopeAttr", "Set",

@@ -84,5 +84,7 @@ class Reading:
     type_vars: set[str] = field(default_factory=set)
     symbols: dict[str, str] = field(default_factory=dict)
     """The symbol of each of the module's functions whose name after `def` is another."""
+    types: dict[tuple[int, ...], Expr] = field(default_factory=dict)
+    """The tensor types read so far, by the `id` of their dtype and dimensions."""
     extents: dict[int, Expr] = field(default_factory=dict)
     """By `id` of a loop's variable: the domain that `T.axis.remap` gives an axis bound to it."""

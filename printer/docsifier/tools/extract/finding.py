@@ -19,6 +19,9 @@ from .sections import Section, sections
 from .snippet import Snippet
 
 _IMPORT = re.compile(r"\s*(?:import [\w.]+|from (?!__future__)[\w.]+ import )")
+_STRAY_SCRIPT = re.compile(
+    r"^(?:[\w.]+\[.*\] *[-+*/]?=|(?:@|with |for .* in )?[TR]\.\w|\w+ \w+\(.*\b[TR]\.\w)", re.MULTILINE
+)
 _SEQUENCE_NOTES = {f"# {note}" for note in comments.SEQUENCES.values()}
 
 
@@ -61,6 +64,8 @@ class Finder:
         others = [line for line in others if line.strip() and line.lstrip()[0] != "#"]
         scripts = [each for each in found if self._is_script(lines[each.start : each.stop])]
         if section.header is None and (section.whole or section.fenced):
+            if scripts and section.whole and self._is_damaged_script(lines[: found[0].start], others):
+                return [self._snippet(section, range(len(lines)), alone=True)]  # reading it will say what is wrong
             alone = len(found) == 1 and not others
             written = None if alone and scripts else self._as_written(section, found, others)
             if written:
@@ -72,6 +77,16 @@ class Finder:
         if section.header is not None and not scripts:
             scripts = found[:1]
         return [self._snippet(section, each, labelled=each is scripts[0]) for each in scripts]
+
+    def _is_damaged_script(self, before: list[str], others: list[str]) -> bool:
+        """Whether the lines around a file's definitions are stray pieces of script, rather than Python or a log."""
+        if not self.default or any(line.strip() and line.lstrip()[0] != "#" for line in before):
+            return False
+        if any(map(_IMPORT.match, others)) or any(line.startswith("Traceback") for line in others):
+            return False
+        text = "\n".join(others)
+        unbalanced = sum(map(text.count, "([{")) != sum(map(text.count, ")]}"))
+        return unbalanced or _STRAY_SCRIPT.search(text) is not None
 
     def _is_script(self, lines: list[str]) -> bool:
         """Whether a decorated definition is a program, rather than ordinary Python that may hold some."""

@@ -1,15 +1,15 @@
-"""Relax's types. Those without shapes or fields, such as `R.Any` and `R.Callable(...)`, are plain symbols and calls."""
+"""Relax's types. Those without shapes or fields, such as `R.Any`, are plain symbols and calls."""
 
 from __future__ import annotations
 
 from dataclasses import field
 
-from ....engine import IRDocsifier, Pattern, doc
+from ....engine import IRDocsifier, Pattern, Reader, doc
 from ..atoms import Const, Symbol
-from ..base import Expr, dialect
-from ..calls import Call, Keywords, Starred, form, op_of, print_applied
+from ..base import Expr, Reading, dialect
+from ..calls import Call, Keywords, Starred, form, op_of, print_applied, read_call
 from ..expressions import List, Tuple
-from ..signatures import print_dims
+from ..signatures import Signature, print_dims
 
 
 @dialect.node
@@ -39,7 +39,10 @@ def print_tensor_type(node: TensorType, d: IRDocsifier) -> doc.Expr | None:
         return None
     else:
         args = [] if shape is None else [d(shape)]
-    return print_applied("R.Tensor", args, keywords if node.dtype is None else {"dtype": node.dtype, **keywords}, d)
+    printed = print_applied("R.Tensor", args, keywords if node.dtype is None else {"dtype": node.dtype, **keywords}, d)
+    if printed is None or keywords or d.state(Signature).frame is not None:
+        return printed
+    return d.remember(node, printed, d.frames[-1])  # a body repeats a few types many times
 
 
 @form("R.Tensor")
@@ -53,6 +56,18 @@ def read_tensor_type(node: Call) -> TensorType | None:
     if _is_dtype(shape):
         return None
     return TensorType(shape.items if isinstance(shape, Tuple | List) else shape, dtype, given)
+
+
+@dialect.reads(doc.Call, "R.Tensor")
+def read_shared_tensor_type(expr: doc.Call, r: Reader) -> Expr | None:
+    """In a body, equal types are one node."""
+    state = r.state(Reading)
+    if state.in_signature or r.spans:
+        return None
+    node = read_call(expr, r)
+    if type(node) is not TensorType or node.keywords or type(node.shape) is not tuple:
+        return node
+    return state.types.setdefault((id(node.dtype), *map(id, node.shape)), node)
 
 
 @dialect.node
@@ -116,6 +131,27 @@ def read_tuple_type(node: Call) -> TupleType | None:
 
 
 @dialect.node
+class CallableType(Expr):
+    """`R.Callable(params, ...)`. A call gives the new variables in `params` their values."""
+
+    params: Pattern[Expr]
+    args: tuple[Expr, ...] = ()
+    keywords: Keywords = field(default_factory=dict)
+
+
+@dialect.prints(CallableType)
+def print_callable_type(node: CallableType, d: IRDocsifier) -> doc.Expr | None:
+    with d.matching():
+        params = d(node.params)
+    return print_applied("R.Callable", [params, *d.each(node.args)], node.keywords, d)
+
+
+@form("R.Callable")
+def read_callable_type(node: Call) -> CallableType | None:
+    return CallableType(node.args[0], node.args[1:], node.keywords) if node.args else None
+
+
+@dialect.node
 class MatchCast(Expr):
     """`R.match_cast(value, type)`, which gives the new variables in `type` their values."""
 
@@ -137,4 +173,5 @@ def read_match_cast(node: Call) -> MatchCast | None:
 
 def is_relax_type(node: object) -> bool:
     name = node.name if isinstance(node, Symbol) else op_of(node)
-    return isinstance(node, TensorType | ShapeType | DistributedType | TupleType) or (name or "").startswith("R.")
+    own = isinstance(node, TensorType | ShapeType | DistributedType | TupleType | CallableType)
+    return own or (name or "").startswith("R.")

@@ -133,16 +133,16 @@ def read_axis(stmt: doc.Assign, r: Reader) -> Axis | None:
 
 @dialect.reads(doc.Assign, _REMAP)
 def read_remap(stmt: doc.Assign, r: Reader) -> list[Axis] | None:
-    """Declines unless every value is the variable of an enclosing loop, whose range the axis then takes."""
+    """Declines unless every value is the variable of an enclosing loop from 0, whose extent the axis then takes."""
     names = stmt.target.items if isinstance(stmt.target, doc.Tuple | doc.List) else [stmt.target]
     if stmt.annotation is not None or stmt.value is None or not all(isinstance(name, doc.Id) for name in names):
         return None
     value, extents = r(stmt.value), r.state(Reading).extents
-    match value.args:
+    match () if value.keywords else value.args:
         case (Const(str() as letters), List(items) | Tuple(items)) if len(letters) == len(items) == len(names) > 0:
             if all(letter in _KIND_OF_LETTER for letter in letters) and all(id(item) in extents for item in items):
                 return [
-                    Axis(_KIND_OF_LETTER[letter], extents[id(item)], item, value.keywords, read_bare(name, r))
+                    Axis(_KIND_OF_LETTER[letter], extents[id(item)], item, {}, read_bare(name, r))
                     for letter, item, name in zip(letters, items, names, strict=True)
                 ]
     return None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from ....engine import Def, IRDocsifier, Reader, Scoped, doc
+from ....engine import Def, Hint, IRDocsifier, Reader, Scoped, doc
 from ....ir.traverse import variables
 from ..atoms import Const
 from ..base import Body, Expr, Reading, Stmt, Var, dialect
@@ -31,6 +31,8 @@ class For(Stmt):
     keywords: Keywords
     var: Def[Var]
     body: Scoped[Body]
+    ranged: Hint[bool] = False
+    """It was written as a range, with a `stop` that TVM simplifies or converts there but not in `T.grid`."""
 
 
 @dialect.node
@@ -56,7 +58,8 @@ def is_zero(value: Expr) -> bool:
 
 def _fits_grid(loop: For) -> bool:
     from_zero = loop.start is ZERO or is_zero(loop.start)
-    return from_zero and loop.kind == "serial" and not loop.keywords and not isinstance(loop.stop, _NOT_EXTENTS)
+    plain = loop.kind == "serial" and not loop.keywords and not loop.ranged
+    return from_zero and plain and not isinstance(loop.stop, _NOT_EXTENTS)
 
 
 def _is_extent(value: Expr) -> bool:
@@ -151,9 +154,11 @@ def read_loop(stmt: doc.For, r: Reader) -> Stmt:
         loop_vars = [read_bare(name, r) for name in names or [stmt.target]]
         extents = r.state(Reading).extents
         for var, (_, start, stop, _) in zip(loop_vars, ranges, strict=True):
-            extents[id(var)] = stop if is_zero(start) else Tuple((start, stop))
+            if is_zero(start):
+                extents[id(var)] = stop
         body: Body = r.block(stmt.body)
     for var, (kind, start, stop, keywords) in zip(reversed(loop_vars), reversed(ranges), strict=True):
         extents.pop(id(var), None)
-        body = (r.place(For(kind, start, stop, keywords, var, body), stmt),)
+        simple = type(stop) is Var or (type(stop) is Const and stop.dtype in (None, "int64"))
+        body = (r.place(For(kind, start, stop, keywords, var, body, names is None and not simple), stmt),)
     return body[0]

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import functools
+
 from ....engine import IRDocsifier, Reader, doc
 from ....ir.nodes import replace
-from ....ir.schema import schemas
+from ....ir.schema import Schema, schemas
 from ..atoms import Const, spelled
-from ..base import TIR, Body, Printing, Reading, Stmt, Var, dialect
+from ..base import TIR, Body, Header, Printing, Reading, Stmt, Var, dialect
 from ..calls import Keywords, op_of
 from ..declarations import Unused
 from ..functions import DECORATORS, PRINTERS, BaseFunc, flags_of, print_function, read_function, sets_attrs
@@ -38,6 +40,13 @@ def _of_the_function(stmt: Stmt) -> bool:
     return sets_attrs(stmt) or op_of(getattr(stmt, "value", None)) == "T.env_thread"
 
 
+def _of_a_block(stmt: Stmt) -> bool:
+    """Whether a statement describes a block, and so needs one that is written out."""
+    if isinstance(stmt, Header):
+        return type(stmt) is not Unused
+    return op_of(getattr(stmt, "value", None)) in ("T.sblock_attr", "T.where")
+
+
 def _split(body: Body) -> tuple[Body, Body]:
     """The statements that belong to the function, and the rest."""
     leading = 0
@@ -51,9 +60,14 @@ def _sole_block(rest: Body) -> Block | None:
     return block if type(block) is Block and Axis not in map(type, block.body) else None
 
 
+@functools.cache
+def _bodies_of(schema: Schema) -> list[str]:
+    return [field.name for field in schema.fields if field.scoped]
+
+
 def _needs_root(rest: Body) -> bool:
     """Whether TVM would wrap these statements in a root block."""
-    if any(map(_of_the_function, rest)) or _sole_block(rest):
+    if any(_of_the_function(stmt) or _of_a_block(stmt) for stmt in rest) or _sole_block(rest):
         return False
     pending, seen = list(rest), set()
     while pending:
@@ -62,9 +76,9 @@ def _needs_root(rest: Body) -> bool:
             return True
         if isinstance(stmt, Stmt) and id(stmt) not in seen:
             seen.add(id(stmt))
-            for field in schemas[type(stmt)].fields:
-                inner = getattr(stmt, field.name, None) if field.scoped else None
-                pending += inner if isinstance(inner, tuple | list) else ()
+            for name in _bodies_of(schemas[type(stmt)]):
+                inner = getattr(stmt, name, None)
+                pending += inner if isinstance(inner, (tuple, list)) else ()
     return False
 
 
