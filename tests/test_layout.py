@@ -50,7 +50,9 @@ def test_nothing_evaluates_text_or_reads_scripts_with_python_s_parser():
         if not (path.match("cli/run.py") or path.match("testing/literals.py")):
             assert not names & {"eval", "exec", "compile"}, path
         # What goes to TVM's evaluator is our own text, and must be screened by the parser that TVM uses.
-        banned = {"pickle", "marshal"} if path.match("bridges/tvm/screening.py") else {"ast", "pickle", "marshal"}
+        # And in a Python file that libcst has rejected, Python's parser tells the line.
+        excused = path.match("bridges/tvm/screening.py") or path.match("extract/python.py")
+        banned = {"pickle", "marshal"} if excused else {"ast", "pickle", "marshal"}
         assert not {name.split(".")[0] for name in imports_of(path)} & banned, path
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import importlib
 import os
 import sys
@@ -39,4 +41,6 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure") and "PYTHONIOENCODING" not in os.environ:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # scripts are UTF-8, whatever the locale
+    if sys.argv[1:2] != ["run"]:  # a user's program may count on its finalizers
+        atexit.register(gc.freeze)  # the last collection frees nothing that exiting would not, and takes a while
     cli(prog_name="docsifier")

@@ -109,7 +109,7 @@ class IRDocsifier(Scopes):
         for node in body if kinds[type(body)] == SEQUENCE else (body,):
             frame.mark = names.clock
             stmts = self.statement(node)  # may first add declarations to the frame
-            frame.stmts += stmts
+            frame.stmts.extend(stmts)
         frame.mark = names.clock
 
     def statement(self, node: object) -> list[doc.Stmt]:

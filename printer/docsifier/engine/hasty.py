@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from ..ir.schema import name_hint
+from ..ir.schema import name_hint, schemas
 from ..syntax import doc
 from .docsifier import IRDocsifier
 from .frames import Frame
@@ -31,7 +31,9 @@ class HastyDocsifier(IRDocsifier):
         if hint is not None or self.plan.hints:
             self._alive.append(obj)  # a rule may have made it, and its id must not pass to a variable
             return super().define(obj, frame, hint)
-        name = self._docs[key] = self.names.take_doc(name_hint(obj))
+        field = schemas[type(obj)].hint_field
+        own = getattr(obj, field) if field else None
+        name = self._docs[key] = self.names.take_doc(own if type(own) is str else name_hint(obj))
         (frame or self.frames[-1]).scope.defined.append(obj)
         return name
 

@@ -20,6 +20,7 @@ DEEPEST_QUICK = 120
 """The levels of IR that fit on one stack."""
 
 _ITEMS_PER_NODE = 100
+_SAMPLE = 32  # most columns of mixed classes show it early
 
 
 class _Trouble(Exception):
@@ -60,6 +61,8 @@ class _Glance:
         """Variables and leaves are checked once. Other nodes count each time, since they will print each time."""
         seen = self._seen
         if schema.variable or schema.flat:
+            by_identity = schema.cls.__hash__ is object.__hash__ and schema.cls.__eq__ is object.__eq__
+            nodes = list(dict.fromkeys(nodes)) if by_identity else nodes
             distinct = dict(zip(map(id, nodes), nodes, strict=True))
             nodes = list(map(distinct.__getitem__, filterfalse(seen.__contains__, distinct)))
         known = len(seen)
@@ -72,22 +75,15 @@ class _Glance:
 
     def _column(self, values: list[Any], expect: Expect, dialect: Namespace | None, depth: int) -> int:
         """Check values that one annotation governs, and return the depth that their containers reach."""
-        classes = set(map(type, values))
-        if depth > DEEPEST_QUICK or not all(fits(expect, cls, dialect) for cls in classes - expect.allowed):
-            raise _Trouble
-        groups: dict[type, list[Any]] = {cls: [] for cls in classes}
-        if len(classes) == 1:
-            groups = dict.fromkeys(classes, values)
-        else:
-            for value in values:
-                groups[type(value)].append(value)
         deepest = depth
-        for cls in sorted(classes, key=_NAME):  # so that dialects are met in the same order every time
+        for cls, group in _by_class(values).items():
+            if depth > DEEPEST_QUICK or not fits(expect, cls, dialect):
+                raise _Trouble
             kind = kinds[cls]
             if kind in (NODE, VARIABLE):
-                self._next[cls] += groups[cls]
+                self._next[cls] += group
             elif kind in (SEQUENCE, MAPPING, SET):
-                for column, inner in self._contents(groups[cls], kind, expect):
+                for column, inner in self._contents(group, kind, expect):
                     deepest = max(deepest, self._column(column, inner, dialect, depth + 1))
         return deepest
 
@@ -103,4 +99,10 @@ class _Glance:
         return [(list(chain.from_iterable(containers)), expect.item)]
 
 
-_NAME = attrgetter("__qualname__")
+def _by_class(values: list[Any]) -> dict[type, list[Any]]:
+    if len(set(map(type, values[:_SAMPLE]))) == 1 and len(set(map(type, values))) == 1:
+        return {type(values[0]): values}
+    groups: defaultdict[type, list[Any]] = defaultdict(list)
+    for value in values:
+        groups[type(value)].append(value)
+    return groups

@@ -100,7 +100,14 @@ class Schema:
     @cached_property
     def _roles(self) -> dict[str, tuple[Role, Expect]]:
         # On first use, since annotations may name classes that are defined after this one.
-        return {each.name: interpret(resolve(each.annotation, each.owner, self._local_names)) for each in self.declared}
+        roles = {}
+        for each in self.declared:
+            base = schemas.get(each.owner)
+            if self.owned and base and base.owned and base is not self and base.dialect is self.dialect:
+                roles[each.name] = base._roles[each.name]
+            else:
+                roles[each.name] = interpret(resolve(each.annotation, each.owner, self._local_names))
+        return roles
 
     @cached_property
     def fields(self) -> tuple[Field, ...]:

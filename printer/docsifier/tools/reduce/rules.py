@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any
 
+from ...dialects.tvmscript import reductions  # noqa: F401  (registers its patterns, which only the reducer needs)
 from ...engine import Options, printing
 from ...engine.tables import Dialects, Tables, listed
 from ...ir.expect import Expect

@@ -10,8 +10,8 @@ from ..atoms import Const
 from ..base import Body, Expr, Reading, Stmt, Var, dialect
 from ..calls import Call, Keywords, Starred, print_applied
 from ..expressions import List, Tuple
-from ..variables import Target, define_bare, define_target, read_bare, read_target
-from .scopes import print_body
+from ..variables import Target, define_target, read_bare, read_target
+from .scopes import print_body, print_statements
 
 KINDS = ("serial", "parallel", "vectorized", "unroll", "thread_binding")
 ZERO = Const(0)
@@ -105,15 +105,20 @@ def print_for(node: For, d: IRDocsifier) -> doc.Stmt | None:
     if head is None:
         return None
     loops = d.state(Enclosing).loops
-    with d.frame():
-        names = [define_bare(loop.var, d) for loop in nest]
+    for loop in nest:
+        if loop.var.type is not None:
+            d.declare(loop.var)
+    with d.frame(nest[-1].body) as frame:
+        names = []
         for loop in nest:
+            names.append(d.define(loop.var) if loop.var.type is None else d(loop.var))
             loops[id(loop.var)] = loop
         try:
-            return doc.For(doc.Tuple(names) if len(nest) > 1 else names[0], head, print_body(nest[-1].body, d))
+            print_statements(nest[-1].body, d)
         finally:
             for loop in nest:
                 loops.pop(id(loop.var), None)
+    return doc.For(doc.Tuple(names) if len(nest) > 1 else names[0], head, frame.stmts)
 
 
 def _ranges(head: Expr, targets: int | None) -> list[tuple[str, Expr, Expr, Keywords]] | None:
