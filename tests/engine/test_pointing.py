@@ -64,6 +64,11 @@ def test_an_object_is_underlined_wherever_it_appears():
     assert underlined(ir, sweet, obj_to_underline=[x]) == ["<x>", "print(<x>", "print(x + <x>"]
 
 
+def test_a_path_leads_into_one_use_of_a_type_that_the_parser_shared():
+    ir = ds.parse('@R.function\ndef f(x: R.Tensor(("n",))):\n    y: R.Tensor((n,)) = x\n    z: R.Tensor((n,)) = y')
+    assert underlined(ir, path_to_underline=["body[1].target.type.shape[0]"]) == ["z: R.Tensor((<n>"]
+
+
 def test_an_object_that_sugar_hides_underlines_its_ancestor():
     ir = ds.parse(KERNEL)
     assert underlined(ir, obj_to_underline=[ds.Path.parse(f"{LOOP}.body[0]").get(ir)]) == [

@@ -162,7 +162,8 @@ class IRDocsifier(Scopes):
 
     def remember(self, node: object, expr: doc.Expr, frame: Frame | None = None) -> doc.Expr:
         """Reuse `expr` wherever `node` appears again. If it mentions variables, give a frame that they outlast."""
-        if self.tables.rivals:  # what it prints as depends on where it is
+        # Among rivals its text depends on where it is, and a careful attempt has to see every use of a variable.
+        if self.tables.rivals or (frame is not None and self.plan.careful):
             return expr
         if isinstance(expr, doc.Call | doc.Literal) and (text := render_expression(expr))[0] != "-":
             expr.text = text

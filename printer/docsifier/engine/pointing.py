@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from ..ir.path import Path, Step, children
@@ -98,14 +99,19 @@ class PointingDocsifier(IRDocsifier):
                 comments.add_beside([line], str(text))
         return underline
 
-    def _of_object(self, obj: object, lines: dict[int, doc.Stmt]) -> list[doc.Doc]:
-        found, pending = [], [self._visiting[0]]
+    @cached_property
+    def _printed_as(self) -> dict[int, list[doc.Doc]]:
+        found: dict[int, list[doc.Doc]] = {}
+        pending = [self._visiting[0]]
         while pending:
             visit = pending.pop()
             pending += visit.inner
-            if visit.obj is obj and visit.printed is not None and id(visit.printed) in lines:
-                found.append(visit.printed)
-        if found:
+            if visit.printed is not None:
+                found.setdefault(id(visit.obj), []).append(visit.printed)
+        return found
+
+    def _of_object(self, obj: object, lines: dict[int, doc.Stmt]) -> list[doc.Doc]:
+        if found := [each for each in self._printed_as.get(id(obj), ()) if id(each) in lines]:
             return found
         path = _path_to(self.program, obj)  # sugar may hide it
         return [] if path is None else self._at_path(path, lines)
