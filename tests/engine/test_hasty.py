@@ -8,6 +8,7 @@ import pytest
 import docsifier as ds
 from docsifier.dialects import tvmscript as ts
 from docsifier.engine import printing
+from docsifier.ir.glance import glance
 from random_tir import random_function
 
 CORPUS = Path(__file__).parents[1] / "data/corpus"
@@ -33,6 +34,10 @@ def both_ways(ir):
 def test_real_dumps_print_in_haste(path):
     hasty, surveyed = both_ways(ds.parse(path.read_text("utf-8")))
     assert hasty == surveyed
+
+
+def test_a_long_body_is_not_taken_for_a_blow_up():
+    assert glance(ts.While(ts.Const(1), (ts.Break(),) * 30_000)) is not None
 
 
 @pytest.mark.parametrize("seed", range(150))

@@ -73,13 +73,25 @@ class Reader(Bindings):
         known = self.scope.get(expr.name) if type(expr) is doc.Id else self._remembered.get(id(expr))
         if known is not None:
             return known
-        node = self._nested(self._dispatch, expr)
+        depth = self._depth + 1
+        if depth % STRIDE and depth <= self._limits.max_depth:  # `_nested`, without the cost of calling it
+            self._depth = depth
+            try:
+                node = self._dispatch(expr)
+            finally:
+                self._depth = depth - 1
+        else:
+            node = self._nested(self._dispatch, expr)
         if self.spans:
             self.place(node, expr)
         return node
 
     def each(self, exprs: Sequence[doc.Expr]) -> tuple[Any, ...]:
-        return tuple([self(expr) for expr in exprs])
+        scope, remembered, nodes = self.scope.get, self._remembered.get, []
+        for expr in exprs:
+            known = scope(expr.name) if type(expr) is doc.Id else remembered(id(expr))
+            nodes.append(self(expr) if known is None else known)
+        return tuple(nodes)
 
     def optional(self, expr: doc.Expr | None) -> Any:
         return None if expr is None else self(expr)
@@ -147,10 +159,13 @@ class Reader(Bindings):
 
     def place(self, node: T, source: doc.Doc, remarks: Remarks | None = None) -> T:
         """Give a node just made the span of `source`. The reader does so itself for what a rule returns."""
-        position = doc.position_of(source)
+        position = getattr(source, "position", None)
+        if position is None:
+            return node
         spanned = kinds[type(node)] in (NODE, VARIABLE) and schemas[type(node)].has_span
-        if position and spanned and (remarks or getattr(node, "span", None) is None):
-            object.__setattr__(node, "span", Span(self._filename, *position, remarks))
+        if spanned and (remarks or getattr(node, "span", None) is None):
+            line, column, end_line, end_column = position
+            object.__setattr__(node, "span", Span(self._filename, line, column, end_line, end_column, remarks))
         return node
 
     def state(self, cls: Callable[[], T]) -> T:
@@ -200,7 +215,8 @@ class Reader(Bindings):
         beside = comments.without_marks(stmt.comment) if stmt.comment else None
         remarks = Remarks(tuple(before), beside) if before or beside else None
         for node in made:
-            if span_of(self.place(node, stmt, remarks)):
+            self.place(node, stmt, remarks)
+            if remarks and span_of(node):
                 remarks = None
         if remarks:  # nothing here can hold them, so they go to the next statement
             self._remarks[:0] = [*before, *(["#" + beside] if beside else [])]

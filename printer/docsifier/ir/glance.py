@@ -90,7 +90,13 @@ class _Glance:
     def _contents(self, containers: list[Any], kind: int, expect: Expect) -> list[tuple[list[Any], Expect]]:
         self._items += sum(map(len, containers))
         if self._items > FREE_REPEATS + _ITEMS_PER_NODE * len(self._seen):
-            raise _Trouble
+            # Many items are fine, so long as they do not come from going through the same containers again.
+            fresh = {id(each): len(each) for each in containers if id(each) not in self._seen}
+            self._items -= sum(fresh.values())
+            if self._items > FREE_REPEATS + _ITEMS_PER_NODE * len(self._seen):
+                raise _Trouble
+            self._seen.update(fresh)
+            self._alive.append(containers)
         if kind == MAPPING:
             values = chain.from_iterable(map(dict.values, containers))
             return [(list(chain.from_iterable(containers)), expect.key), (list(values), expect.item)]

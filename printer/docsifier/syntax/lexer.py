@@ -11,7 +11,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import chain, repeat
 from typing import Any
 
 from lark import Token
@@ -31,7 +31,9 @@ _NUMBER = r"0[xX]\w*|(?:[0-9][0-9_]*\.?|\.[0-9])[0-9_]*(?:[eE][+-][0-9])?\w*"
 _OPERATOR = r"\.\.\.|->|:=|\*\*=?|//=?|<<=?|>>=?|[-+*/%@&|^<>=!]="
 _PREFIXED_STRING = rf"[rRbBuUfF]{{0,2}}(?:{_STRING})"
 _REST = rf"{_NUMBER}|{_OPERATOR}|#[^\n]*|\\\n|[^ \t\f\n]"
-_ATOM = rf"{_NAME}(?:\.{_NAME})*(?:\([\w, ]*\)|\[[\w, ]*\])?"
+_FLAT = r'[\w, =]*(?:"\w*"(?:, \[[\w, ]*\])?)?'
+_TUPLE_AND_WORD = r'\([\w., ]*(?:\(\w+\)[\w., ]*)*\)(?:, (?:\w+=)?"\w+")?'  # such as a shape and a dtype
+_ATOM = rf"{_NAME}(?:\.{_NAME})*(?:\((?:{_FLAT}|{_TUPLE_AND_WORD})\)|\[{_FLAT}\])?"
 
 _WORD = re.compile(rf"[ \t\f\n]*({_PREFIXED_STRING}|{_NAME}|{_REST})", re.DOTALL)
 _PHRASE = re.compile(
@@ -41,7 +43,9 @@ _LINE = re.compile(rf"(?:[^\n\"'#\\]+|{_STRING}|#[^\n]*|\\\n?)*", re.DOTALL)
 _CONTINUES_BLOCK = re.compile(r"(?:else|elif)\b")
 _CONSTANTS = {"None": None, "True": True, "False": False, "...": ...}
 _UNSUPPORTED = {"try", "except", "finally", "raise", "del", "global", "nonlocal", "yield", "async", "await"}
+_INDENT, _DEDENT = Token("INDENT", ""), Token("DEDENT", "")
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
+_NESTING = dict.fromkeys("([{", 1) | dict.fromkeys(")]}", -1)
 _SPACE = " \t\f\n"
 _TAB_SIZE = 8
 
@@ -135,16 +139,17 @@ class Lexer(dict[str, tuple[Token, ...]]):
         if indent > indents[-1]:
             indents.append(indent)
             self._check_depth(0, position)
-            tokens.append(self._placed(Token("INDENT", ""), position))
+            tokens.append(self._placed(Token("INDENT", ""), position) if self._precise else _INDENT)
         while indent < indents[-1]:
             # Comments as deep as the block that ends belong to it.
-            inside = next((i for i, (depth, _) in enumerate(comments) if depth < indents[-1]), len(comments))
-            tokens += (comment for _, comment in comments[:inside])
-            del comments[:inside]
+            if comments:
+                inside = next((i for i, (depth, _) in enumerate(comments) if depth < indents[-1]), len(comments))
+                tokens += (comment for _, comment in comments[:inside])
+                del comments[:inside]
             indents.pop()
             if not indents or indent > indents[-1]:
                 raise ParseError("this line's indentation matches no enclosing block", position)
-            tokens.append(self._placed(Token("DEDENT", ""), position))
+            tokens.append(self._placed(Token("DEDENT", ""), position) if self._precise else _DEDENT)
         if comments and not mid_statement:
             tokens += (comment for _, comment in comments)
             comments.clear()
@@ -169,8 +174,7 @@ class Lexer(dict[str, tuple[Token, ...]]):
                 if depth + stop - start + len(self._indents) > self._limits.max_depth:
                     self._check_brackets(words, depth, first)
                 tokens += chain.from_iterable(map(self.__getitem__, words))
-                opened = words.count("(") + words.count("[") + words.count("{")
-                depth += opened - words.count(")") - words.count("]") - words.count("}")
+                depth += sum(map(_NESTING.get, words, repeat(0)))
             number += text.count("\n", start, end)
             if depth <= 0 or end == len(text):
                 break
@@ -223,6 +227,8 @@ class Lexer(dict[str, tuple[Token, ...]]):
             elif phrase[-1] in ")]}":
                 depth -= len(phrase) == 1  # a longer phrase holds its own opener
                 self._check_depth(depth + 1, position)
+                if "((" in phrase and phrase[0] not in "\"'":
+                    self._check_depth(depth + 2 + bool(re.search(r"\(\(.*\(", phrase)), position)
 
     def _check_depth(self, brackets: int, position: doc.Position) -> None:
         if brackets + len(self._indents) - 1 > self._limits.max_depth:
@@ -233,7 +239,8 @@ class Lexer(dict[str, tuple[Token, ...]]):
         return made
 
     def __missing__(self, phrase: str) -> tuple[Token, ...]:
-        tokens = () if phrase == "\\\n" else tuple(map(self._word, _WORD.findall(phrase)))
+        words = [] if phrase == "\\\n" else _WORD.findall(phrase)
+        tokens = (self._word(phrase),) if len(words) == 1 else tuple([self[word][0] for word in words])
         if len(tokens) > 1 and tokens[0].type == "NAME":
             tokens = (token("KNOWN_ATOM", phrase, self._parse_expression(iter(tokens))),)
         self[phrase] = tokens

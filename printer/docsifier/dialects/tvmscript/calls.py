@@ -122,7 +122,7 @@ def print_call(node: Call, d: IRDocsifier) -> doc.Expr | None:
 
 def read_plain_call(expr: doc.Call, r: Reader) -> Call:
     callee, args = r(expr.callee), r.each(expr.args)
-    keywords = {RENAMED.get(name, name): r(value) for name, value in expr.keywords.items()}
+    keywords = {RENAMED.get(name, name): r(value) for name, value in expr.keywords.items()} if expr.keywords else {}
     if len(keywords) < len(expr.keywords):
         raise r.error(expr, "a keyword is given both in its old spelling and in its new one")
     return Call(callee, args, keywords)
