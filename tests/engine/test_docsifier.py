@@ -92,6 +92,11 @@ def test_names_are_unique_among_those_visible_and_siblings_reuse_them():
     assert ds.script(tuple(loops), sweet) == "\n".join(["while 1:\n    x = 1\n    x_1 = 2"] * 2)
 
 
+def test_no_variable_is_named_like_a_prefix_that_the_text_uses():
+    assert ds.script((Print(Box(1)), Set(Num(1), Var("toy"))), sweet).endswith("toy_1 = 1")
+    assert ds.script(Set(Num(1), Var("toy")), sweet) == "toy = 1"
+
+
 def test_a_variable_never_captures_a_name_from_outside():
     x = Var("x")
     ir = (Set(Num(1), x), Print(Add(x, ds.FreeName("x"))))

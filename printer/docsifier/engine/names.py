@@ -33,6 +33,8 @@ class Names:
     def __init__(self, reserved: Iterable[str]) -> None:
         self.reserved = frozenset(reserved) | ALWAYS_RESERVED
         self.taken = set(self.reserved)
+        self.given: set[str] = set()
+        """Every name that anything has had."""
         self.clock = 0
         self.last_used: dict[str, int] = {}
         """When each name last came into use."""
@@ -53,6 +55,7 @@ class Names:
         if undo is not None:
             undo.append(partial(self.last_used.__setitem__, name, self.last_used.get(name, -1)))
         self.taken.add(name)
+        self.given.add(name)
         self.last_used[name] = self.clock
         self.clock += 1
         return name

@@ -121,6 +121,11 @@ def _learn(d: IRDocsifier, plan: Plan) -> bool:
     if not d.incomplete and d.escapes - plan.pinned:  # placeholders define nothing, so they cause false escapes
         plan.pinned |= d.escapes
         return True
+    # A prefix that the text uses anywhere is no variable's name, even where the two would not meet.
+    prefixes = {"ds", *(each.name for each in d.tables.dialects)}
+    if clashes := prefixes & d.prefixes_used & d.names.given - plan.reserved:
+        plan.reserved |= clashes
+        return True
     if d.pool.unknown_keys & d.pool.used_keys():
         plan.explicit_unknowns = True
         return True

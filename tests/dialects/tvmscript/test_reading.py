@@ -6,7 +6,7 @@ import textwrap
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
 import docsifier as ds
@@ -41,7 +41,8 @@ def test_real_dumps_read_back_in_every_form(path):
     assert " ts." not in ds.script(ir)
 
 
-@settings(derandomize=True, max_examples=60, deadline=None, database=None)
+@seed(0)
+@settings(max_examples=60, deadline=None, database=None)
 @given(st.randoms(use_true_random=True))
 def test_random_tensor_ir_survives_script_and_parse(rng):
     ir = random_function(rng)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import repeat
 from typing import Any
 
 from ...dialects.tvmscript import (
@@ -18,7 +19,7 @@ from ...dialects.tvmscript import (
 )
 from ...dialects.tvmscript.atoms import dtype_of
 from .converter import Converter, converts
-from .installed import Live, array_item, array_size, items, key_of
+from .installed import Live, items, key_of
 from .primitives import dimension
 from .trials import same
 from .values import target_config
@@ -41,7 +42,7 @@ def instance(node: Any) -> Any:
 
 
 def dimensions(array: Live, c: Converter) -> tuple[Expr, ...]:
-    return tuple([dimension(array_item(array, index), c) for index in range(array_size(array))])
+    return tuple(map(dimension, items(array), repeat(c)))
 
 
 @converts("ir.PrimType")

@@ -255,6 +255,10 @@ def region(obj: Live, c: Converter, *, sliced: bool = False) -> Expr:
     indices, doubtful, points = [], False, 0
     for each in ranges:
         start, extent = each.min, each.extent
+        if point := c.point(start, extent):
+            indices.append(point)
+            points += 1
+            continue
         length, dtype = c.integer(extent) or (None, c.dtype(extent))
         if length == 1:
             indices.append(c(start))

@@ -10,7 +10,7 @@ from ...dialects.tvmscript import Const, Expr, Stmt, Var
 from ...ir.nodes import replace
 from ...ir.span import Span, merge_spans
 from ...ir.stack import STRIDE, deeper
-from .installed import TYPE_KEYS, IntImm, Live, array_item, array_size, items, key_of
+from .installed import TYPE_KEYS, IntImm, Live, LiveVar, array_item, array_size, items, key_of
 
 Rule = Callable[[Live, "Converter"], Any]
 """Gives a node for an expression or a type, and a tuple of nodes for a statement. None declines."""
@@ -18,6 +18,7 @@ Rule = Callable[[Live, "Converter"], Any]
 R = TypeVar("R", bound=Rule)
 
 FALLBACK = "*"
+_SHALLOW = 3 * STRIDE  # the levels that fit in the room which `deeper` has made for the root
 VARIABLES = ("ir.Var", "relax.expr.DataflowVar")
 
 _RULES: dict[str, Rule] = {}
@@ -84,14 +85,14 @@ class Converter:
         if node is not None:
             return node
         if type(obj) is IntImm and obj.span is None and not self.watched:
-            node = self.interned.get(self.integer(obj))
+            node = self.interned.get(self.integers.get(handle) or (obj.value, self._dtypes.get(obj.ty.__chandle__())))
             if node is not None and node.dtype == "int64":
                 self.nodes[handle] = node
                 return node
         rule, has_span = _DISPATCH[type(obj)]
         depth = self._depth = self._depth + 1
         try:
-            node = rule(obj, self) if depth % STRIDE else deeper(rule, obj, self)
+            node = rule(obj, self) if depth % STRIDE or depth < _SHALLOW else deeper(rule, obj, self)
         except MemoryError:
             raise
         except Exception:  # a malformed object still has its fields
@@ -106,9 +107,14 @@ class Converter:
 
     def each(self, array: Live) -> tuple[Any, ...]:
         size = array_size(array)
-        if size == 1:
-            return (self(array_item(array, 0)),)
-        return tuple([self(array_item(array, index)) for index in range(size)]) if size else ()
+        if size < 2:
+            return (self(array_item(array, 0)),) if size else ()
+        nodes, known = [], self.nodes.get
+        for index in range(size):
+            item = array_item(array, index)
+            node = known(item.__chandle__()) if type(item) is LiveVar else None
+            nodes.append(self(item) if node is None else node)
+        return tuple(nodes)
 
     def integer(self, obj: Live) -> tuple[int, str] | None:
         """The value and the dtype of an IntImm; None for anything else."""
@@ -120,6 +126,14 @@ class Converter:
             ty = obj.ty
             found = self.integers[handle] = obj.value, self._dtypes.get(ty.__chandle__()) or self.dtype_named(ty)
         return found
+
+    def point(self, start: Live, extent: Live) -> Any:
+        """The node for `start`, if it is known already and `extent` is a 1 of its dtype. Most ranges are like that."""
+        handle = start.__chandle__()
+        dtype = self._dtypes_of_values.get(handle)
+        if dtype is None or type(extent) is not IntImm or extent.value != 1:
+            return None
+        return self.nodes.get(handle) if self._dtypes.get(extent.ty.__chandle__()) == dtype else None
 
     def body(self, stmt: Live) -> tuple[Stmt, ...]:
         nodes = () if stmt is None else self(stmt)

@@ -6,6 +6,7 @@ import functools
 import re
 import warnings
 from importlib import metadata
+from itertools import repeat
 from typing import Any, TypeAlias
 
 Live: TypeAlias = Any
@@ -110,7 +111,7 @@ def field_names(cls: type) -> tuple[str, ...]:
 
 
 array_size, array_item, map_size = map(ffi.get_global_func, ("ffi.ArraySize", "ffi.ArrayGetItem", "ffi.MapSize"))
-IntImm, FloatImm = tvm.tirx.IntImm, tvm.tirx.FloatImm
+IntImm, FloatImm, LiveVar = tvm.tirx.IntImm, tvm.tirx.FloatImm, tvm.ir.Var
 
 
 def items(array: Live) -> list[Live]:
@@ -118,4 +119,4 @@ def items(array: Live) -> list[Live]:
     size = array_size(array)
     if size < 3:
         return [] if not size else [array_item(array, 0)] if size == 1 else [array_item(array, 0), array_item(array, 1)]
-    return [array_item(array, index) for index in range(size)]
+    return list(map(array_item, repeat(array, size), range(size)))
