@@ -61,7 +61,7 @@ class _Glance:
         """Variables and leaves are checked once. Other nodes count each time, since they will print each time."""
         seen = self._seen
         if schema.variable or schema.flat:
-            by_identity = schema.cls.__hash__ is object.__hash__ and schema.cls.__eq__ is object.__eq__
+            by_identity = all(getattr(schema.cls, name) is getattr(object, name) for name in ("__hash__", "__eq__"))
             nodes = list(dict.fromkeys(nodes)) if by_identity else nodes
             distinct = dict(zip(map(id, nodes), nodes, strict=True))
             nodes = list(map(distinct.__getitem__, filterfalse(seen.__contains__, distinct)))
