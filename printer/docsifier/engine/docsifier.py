@@ -83,9 +83,9 @@ class IRDocsifier(Scopes):
 
     def each(self, nodes: Iterable[object]) -> list[doc.Expr]:
         """`[d(node) for node in nodes]`, but faster."""
-        known, printed = self._docs.get, []
+        docs, printed = self._docs, []
         for node in nodes:
-            result = known(id(node))
+            result = docs.get(id(node))
             if result is None:
                 rule = self._quick.get(type(node))
                 result = self._dispatch(node, False) if rule is None else rule(node, self)  # type: ignore[assignment]
@@ -106,19 +106,19 @@ class IRDocsifier(Scopes):
     def statements(self, body: Any) -> None:
         """Add the statements for a list of nodes, or for one node, to the current frame."""
         frame, names = self.frames[-1], self.names
-        for node in body if kinds[type(body)] == SEQUENCE else (body,):
+        for node in body if type(body) is tuple or kinds[type(body)] == SEQUENCE else (body,):
             frame.mark = names.clock
             stmts = self.statement(node)  # may first add declarations to the frame
-            frame.stmts.extend(stmts)
+            frame.stmts += stmts
         frame.mark = names.clock
 
     def statement(self, node: object) -> list[doc.Stmt]:
         """The statements for one node, with its comments and the marks of its faults."""
-        notes = len(self.notes)
         rule = self._quick.get(type(node))
         if rule is None:
+            notes = len(self.notes)
             return self._finish(node, self._dispatch(node, True), notes)
-        returned = rule(node, self)
+        returned = rule(node, self)  # a quick attempt has no faults, and so no notes
         if isinstance(returned, doc.Stmt) and not self.options.show_spans:
             span = getattr(node, "span", None)
             if span is None or (type(span) is Span and span.remarks is None):
@@ -126,7 +126,7 @@ class IRDocsifier(Scopes):
         result = as_result(returned)
         if result is None:
             raise StartAgain
-        return self._finish(node, result, notes)
+        return self._finish(node, result, 0)
 
     def emit(self, *stmts: doc.Stmt) -> None:
         """Add finished statements to the current frame."""
@@ -143,7 +143,7 @@ class IRDocsifier(Scopes):
         if self.plan.careful and (id(node) in self.faults or id(node) in self._broken or self._survey.blown_up):
             return False
         span = getattr(node, "span", None)
-        return not isinstance(span, Span) or span.remarks is None
+        return span is None or not isinstance(span, Span) or span.remarks is None
 
     def absorb(self, node: object) -> bool:
         """Take on a part of an expression that the calling rule will print itself. False if it must go to `d`."""
@@ -165,7 +165,7 @@ class IRDocsifier(Scopes):
         # Among rivals its text depends on where it is, and a careful attempt has to see every use of a variable.
         if self.tables.rivals or (frame is not None and self.plan.careful):
             return expr
-        if isinstance(expr, doc.Call | doc.Literal) and (text := render_expression(expr))[0] != "-":
+        if isinstance(expr, (doc.Call, doc.Literal)) and (text := render_expression(expr))[0] != "-":
             expr.text = text
         self._docs[id(node)] = expr
         self._alive.append(node)

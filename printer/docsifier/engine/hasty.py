@@ -31,8 +31,7 @@ class HastyDocsifier(IRDocsifier):
         if hint is not None or self.plan.hints:
             self._alive.append(obj)  # a rule may have made it, and its id must not pass to a variable
             return super().define(obj, frame, hint)
-        field = schemas[type(obj)].hint_field
-        own = getattr(obj, field) if field else None
+        own = getattr(obj, schemas[type(obj)].hint_field or "", None)
         name = self._docs[key] = self.names.take_doc(own if type(own) is str else name_hint(obj))
         (frame or self.frames[-1]).scope.defined.append(obj)
         return name

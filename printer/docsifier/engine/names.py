@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import keyword
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from functools import partial
 
 from ..syntax import doc
@@ -64,8 +64,9 @@ class Names:
         """`take`, as a Doc. Most hints come again and again, and are free each time."""
         known = self._docs.get(hint)
         if known is None or hint in self.taken:
-            known = doc.Id(self.take(hint))
-            return self._docs.setdefault(known.name, known)
+            name = self.take(hint)
+            known = self._docs[name] = doc.Id(name)
+            return known
         self.taken.add(hint)
         self.last_used[hint] = self.clock
         self.clock += 1
@@ -76,8 +77,8 @@ class Names:
         self.last_used[name] = self.clock
         self.clock += 1
 
-    def release(self, name: str) -> None:
-        self.taken.discard(name)
-        if name in self._suffixed:
+    def release(self, names: Collection[str]) -> None:
+        self.taken.difference_update(names)
+        for name in self._suffixed.keys() & names if self._suffixed else ():
             stem, suffix = self._suffixed.pop(name)
             self._next_suffix[stem] = min(self._next_suffix[stem], suffix)

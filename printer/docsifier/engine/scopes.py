@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
-from ..ir.schema import is_variable, name_hint
+from ..ir.schema import is_flat, is_variable, name_hint
 from ..ir.survey import Survey
 from ..ir.traverse import contents, variables
 from ..syntax import doc
@@ -136,15 +136,16 @@ class Scopes(ABC):
         self.token = token
 
     def _forget(self, objects: Iterable[object]) -> None:
-        docs, release = self._docs, self.names.release
+        docs, declared, names = self._docs, self._declared, []
         for key in map(id, objects):
             name = docs.pop(key, None)
             if name is None:
                 self._factories.pop(key, None)
             else:
-                release(name.text or "")
-                if key in self._declared:
-                    del self._declared[key]
+                names.append(name.text or "")
+                if key in declared:
+                    del declared[key]
+        self.names.release(names)
 
     def _bind(self, obj: object, frame: Frame, hint: str | None, unused_since: int | None = None) -> doc.Id:
         hint = self.plan.hints.get(id(obj)) or (name_hint(obj) if hint is None else hint)
@@ -201,7 +202,9 @@ class Scopes(ABC):
         return name
 
     def _mentioned_by(self, variable: object) -> list[object]:
-        fields = contents(variable) if is_variable(variable) else []
+        fields = [each for each in contents(variable) if not is_flat(each)] if is_variable(variable) else []
+        if not fields:
+            return []
         return [other for other in variables(fields, within_variables=False) if other is not variable]
 
     def _visible_before(self, variable: object, frame: Frame) -> bool:

@@ -7,6 +7,7 @@ built-ins. That is several times faster than the survey, which is left to explai
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Callable
 from itertools import chain, filterfalse
 from operator import attrgetter
 from typing import Any
@@ -19,7 +20,7 @@ from .survey import FREE_REPEATS, REPEATS_PER_NODE
 DEEPEST_QUICK = 120
 """The levels of IR that fit on one stack."""
 
-_ITEMS_PER_NODE = 100
+_REPEATS_PER_ITEM = 10
 _SAMPLE = 32  # most columns of mixed classes show it early
 
 
@@ -38,9 +39,8 @@ def glance(ir: object) -> dict[type, Schema] | None:
 class _Glance:
     def __init__(self) -> None:
         self._next: defaultdict[type, list[Any]] = defaultdict(list)
-        self._seen: set[int] = set()
-        self._alive: list[object] = []
-        self._repeats = self._items = 0
+        self._variables: set[object] = set()
+        self._nodes, self._items = _Tally(), _Tally()
 
     def run(self, ir: object) -> dict[type, Schema]:
         found: dict[type, Schema] = {}
@@ -51,26 +51,26 @@ class _Glance:
                 schema = found[cls] = schemas[cls]
                 nodes = self._to_check(nodes, schema)
                 for field in schema.fields if nodes else ():
-                    column = list(map(attrgetter(field.name), nodes))
-                    depth = max(depth, self._column(column, field.expect, schema.dialect, start + 1))
+                    get, expect = attrgetter(field.name), field.expect
+                    if not (field.scalar and set(map(type, map(get, nodes))).issubset(expect.classes or ())):
+                        depth = max(depth, self._column(list(map(get, nodes)), expect, schema.dialect, start + 1))
                 if cls in (FreeName, Missing, Cycle) or any(any(map(check, nodes)) for check in schema.checks):
                     raise _Trouble
         return found
 
     def _to_check(self, nodes: list[Any], schema: Schema) -> list[Any]:
-        """Variables and leaves are checked once. Other nodes count each time, since they will print each time."""
-        seen = self._seen
-        if schema.variable or schema.flat:
-            by_identity = all(getattr(schema.cls, name) is getattr(object, name) for name in ("__hash__", "__eq__"))
-            nodes = list(dict.fromkeys(nodes)) if by_identity else nodes
-            distinct = dict(zip(map(id, nodes), nodes, strict=True))
-            nodes = list(map(distinct.__getitem__, filterfalse(seen.__contains__, distinct)))
-        known = len(seen)
-        seen.update(map(id, nodes))
-        self._alive.append(nodes)
-        self._repeats += len(nodes) - (len(seen) - known)
-        if self._repeats > FREE_REPEATS + REPEATS_PER_NODE * len(seen):
-            raise _Trouble
+        """A variable is checked once. Other nodes count each time, since they will print each time."""
+        if schema.variable:
+            if all(getattr(schema.cls, name) is getattr(object, name) for name in ("__hash__", "__eq__")):
+                nodes = list(dict.fromkeys(filterfalse(self._variables.__contains__, nodes)))
+                self._variables.update(nodes)
+            else:
+                distinct = {id(each): each for each in nodes if id(each) not in self._variables}
+                self._variables.update(distinct)
+                nodes = list(distinct.values())
+        if not schema.flat:
+            self._nodes.add(nodes, len(nodes))
+            self._nodes.check(REPEATS_PER_NODE, lambda _node: 1)
         return nodes
 
     def _column(self, values: list[Any], expect: Expect, dialect: Namespace | None, depth: int) -> int:
@@ -88,21 +88,36 @@ class _Glance:
         return deepest
 
     def _contents(self, containers: list[Any], kind: int, expect: Expect) -> list[tuple[list[Any], Expect]]:
-        self._items += sum(map(len, containers))
-        if self._items > FREE_REPEATS + _ITEMS_PER_NODE * len(self._seen):
-            # Many items are fine, so long as they do not come from going through the same containers again.
-            fresh = {id(each): len(each) for each in containers if id(each) not in self._seen}
-            self._items -= sum(fresh.values())
-            if self._items > FREE_REPEATS + _ITEMS_PER_NODE * len(self._seen):
-                raise _Trouble
-            self._seen.update(fresh)
-            self._alive.append(containers)
+        containers = list(filter(len, containers)) if expect.fixed is None else containers
+        self._items.add(containers, sum(map(len, containers)))
+        self._items.check(_REPEATS_PER_ITEM, len)
         if kind == MAPPING:
             values = chain.from_iterable(map(dict.values, containers))
             return [(list(chain.from_iterable(containers)), expect.key), (list(values), expect.item)]
         if expect.fixed is not None:
             return list(zip(map(list, zip(*containers, strict=True)), expect.fixed, strict=True))
         return [(list(chain.from_iterable(containers)), expect.item)]
+
+
+class _Tally:
+    """How much has been gone through, and enough of how much of it was distinct to show that repeats are few."""
+
+    def __init__(self) -> None:
+        self._total = self._distinct = 0
+        self._unsorted: list[list[Any]] = []
+        self._seen: dict[int, object] = {}
+
+    def add(self, objects: list[Any], size: int) -> None:
+        self._total += size
+        self._unsorted.append(objects)
+
+    def check(self, repeats_each: int, size_of: Callable[[Any], int]) -> None:
+        while self._total - self._distinct > FREE_REPEATS + repeats_each * self._distinct:
+            if not self._unsorted:
+                raise _Trouble
+            fresh = {id(each): each for each in self._unsorted.pop() if id(each) not in self._seen}
+            self._seen |= fresh
+            self._distinct += sum(map(size_of, fresh.values()))
 
 
 def _by_class(values: list[Any]) -> dict[type, list[Any]]:

@@ -7,6 +7,7 @@ import inspect
 from collections.abc import Mapping
 from typing import Annotated, Any, TypeVar
 
+from .constructors import Constructor
 from .roles import Role
 from .schema import ABSENT, Namespace, Schema, declared_fields, is_variable, name_hint, read, register, schema_of
 from .span import Span
@@ -29,7 +30,10 @@ def node_class(
     own = set(vars(cls))
     if cls.__doc__ is None:
         cls.__doc__ = f"A node of the {dialect.name} dialect."  # dataclass would make one, slowly
-    made: Any = dataclasses.dataclass(frozen=True, slots=True, eq=False, repr=False)(cls)
+    plain = "__init__" not in own and not hasattr(cls, "__post_init__")
+    made: Any = dataclasses.dataclass(frozen=True, slots=True, init=not plain, eq=False, repr=False)(cls)
+    if plain:
+        made.__init__ = Constructor(made)
     eq, hashed = (object.__eq__, object.__hash__) if variable else (_eq, _hash)
     methods = {"__repr__": short_repr, "__eq__": eq, "__hash__": hashed}
     for name, method in methods.items():

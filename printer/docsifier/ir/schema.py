@@ -30,7 +30,7 @@ class Namespace(Protocol):
 class Field:
     __slots__ = (
         "closes", "counts", "default", "defines", "expect", "exports", "is_global", "name", "opens", "pattern",
-        "plain", "scoped", "sequence", "unordered",
+        "plain", "scalar", "scoped", "sequence", "unordered",
     )  # fmt: skip
 
     def __init__(self, name: str, role: Role, expect: Expect, default: object) -> None:
@@ -47,6 +47,8 @@ class Field:
         self.counts = Role.HINT not in role
         self.sequence = expect.classes is not None and tuple in expect.classes and list in expect.classes
         """Annotated as a sequence, so it does not matter whether it holds a list or a tuple."""
+        self.scalar = expect.classes is not None and all(cls in SCALARS for cls in expect.classes)
+        """Its annotation allows nothing but scalars."""
         self.opens = self.closes = 0
         """How many scopes open before this field, and how many close after it."""
         self.plain = True
@@ -134,10 +136,7 @@ class Schema:
     @cached_property
     def flat(self) -> bool:
         """Whether its annotations allow nothing but scalars."""
-        return not self.variable and all(
-            field.expect.classes is not None and all(cls in SCALARS for cls in field.expect.classes)
-            for field in self.fields
-        )
+        return not self.variable and all(field.scalar for field in self.fields)
 
     @cached_property
     def hint_field(self) -> str | None:
@@ -286,6 +285,13 @@ def is_node(value: object) -> bool:
 
 def is_variable(value: object) -> bool:
     return kinds[type(value)] == VARIABLE
+
+
+def is_flat(value: object) -> bool:
+    """Whether a value is a scalar, or a node that holds nothing else."""
+    if kinds[type(value)] != NODE:
+        return kinds[type(value)] == SCALAR
+    return all(kinds[type(read(value, field.name))] == SCALAR for field in schemas[type(value)].fields)
 
 
 def name_hint(variable: object) -> str:

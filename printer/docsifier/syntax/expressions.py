@@ -26,18 +26,36 @@ def _precedence(expr: doc.Expr) -> int:
 
 
 class ExpressionWriter:
-    """Writes expressions. Those whose `id` is in `marked` come between MARK_START and MARK_END."""
+    """Writes expressions. What `text` gives may have `holes`, until it has been through `filled`."""
 
-    def __init__(self, marked: Collection[int] = ()) -> None:
-        self._marked = marked
-        self._holes: list[doc.Expr] = []
+    def __init__(self) -> None:
+        self.holes: list[doc.Expr] = []
 
-    def write(self, expr: doc.Expr) -> str:
-        text = self.text(expr, 0) if self._marked else expr.text or _FORMS[type(expr)](self, expr, 1)
-        return self._filled(text) if self._holes else text
+    def text(self, expr: doc.Expr, depth: int = 0) -> str:
+        return expr.text or (_FORMS[type(expr)](self, expr, depth + 1) if depth < _DEEPEST else self._hole(expr))
 
-    def _filled(self, text: str) -> str:
-        if not self._holes:
+    def operand(self, expr: doc.Expr, least: int, depth: int) -> str:
+        return expr.text or self._enclosed(expr, least, depth)
+
+    def join(self, items: Sequence[doc.Expr], depth: int) -> str:
+        if depth >= _DEEPEST:
+            return ", ".join([self.text(item, depth) for item in items])
+        texts = []
+        for item in items:  # for so few items, a comprehension costs more than it saves
+            texts.append(item.text or _FORMS[type(item)](self, item, depth + 1))
+        return ", ".join(texts)
+
+    def bare(self, expr: doc.Expr) -> str:
+        """As `text`, but a tuple of two or more goes without its parentheses."""
+        if type(expr) is doc.Tuple and len(expr.items) > 1:
+            return self.marks(expr, self.join(expr.items, 1))
+        return self.text(expr)
+
+    def marks(self, node: doc.Doc, text: str) -> str:
+        return text
+
+    def filled(self, text: str) -> str:
+        if not self.holes:
             return text
         done, pending = [], self._split(text)
         while pending:
@@ -45,47 +63,46 @@ class ExpressionWriter:
             if isinstance(piece, str):
                 done.append(piece)
             else:
-                pending += self._split(self.text(piece, 0))
+                pending += self._split(self.text(piece))
         return "".join(done)
 
-    def write_bare(self, expr: doc.Expr) -> str:
-        """As `write`, but a tuple of two or more goes without its parentheses."""
-        if type(expr) is doc.Tuple and len(expr.items) > 1:
-            return self.marks(expr, self._filled(self.join(expr.items, 1)))
-        return self.write(expr)
+    def _enclosed(self, expr: doc.Expr, least: int, depth: int) -> str:
+        text = self.text(expr, depth)
+        return text if type(expr) in _ATOMS or _precedence(expr) >= least else f"({text})"
 
-    def marks(self, node: doc.Doc, text: str) -> str:
-        return f"{MARK_START}{text}{MARK_END}" if id(node) in self._marked else text
+    def _hole(self, expr: doc.Expr) -> str:
+        self.holes.append(expr)
+        return f"{_HOLE}{len(self.holes) - 1}{_HOLE}"
 
     def _split(self, text: str) -> list[str | doc.Expr]:
         """Pieces of text and the subtrees between them, last first."""
         pieces: list[str | doc.Expr] = []
         for number, piece in enumerate(text.split(_HOLE)):
-            pieces.append(self._holes[int(piece)] if number % 2 else piece)
-        self._holes.clear()
+            pieces.append(self.holes[int(piece)] if number % 2 else piece)
+        self.holes.clear()
         return pieces[::-1]
 
-    def text(self, expr: doc.Expr, depth: int) -> str:
-        if depth > _DEEPEST:
-            self._holes.append(expr)
-            return f"{_HOLE}{len(self._holes) - 1}{_HOLE}"
-        if self._marked:
-            return self.marks(expr, _FORMS[type(expr)](self, expr, depth + 1))
-        return expr.text or _FORMS[type(expr)](self, expr, depth + 1)
+
+class MarkingWriter(ExpressionWriter):
+    """Puts the Docs whose `id` is in `marked` between MARK_START and MARK_END, so it takes no text ready-made."""
+
+    def __init__(self, marked: Collection[int]) -> None:
+        super().__init__()
+        self._marked = marked
+
+    def text(self, expr: doc.Expr, depth: int = 0) -> str:
+        if depth >= _DEEPEST:
+            return self._hole(expr)
+        return self.marks(expr, _FORMS[type(expr)](self, expr, depth + 1))
 
     def operand(self, expr: doc.Expr, least: int, depth: int) -> str:
-        if expr.text and not self._marked:
-            return expr.text
-        text = self.text(expr, depth)
-        return text if _precedence(expr) >= least else f"({text})"
+        return self._enclosed(expr, least, depth)
 
     def join(self, items: Sequence[doc.Expr], depth: int) -> str:
-        if self._marked or depth > _DEEPEST:
-            return ", ".join([self.text(item, depth) for item in items])
-        texts = []
-        for item in items:  # for so few items, a comprehension costs more than it saves
-            texts.append(item.text or _FORMS[type(item)](self, item, depth + 1))
-        return ", ".join(texts)
+        return ", ".join([self.text(item, depth) for item in items])
+
+    def marks(self, node: doc.Doc, text: str) -> str:
+        return f"{MARK_START}{text}{MARK_END}" if id(node) in self._marked else text
 
 
 def _literal(_w: ExpressionWriter, expr: doc.Literal, _depth: int) -> str:
@@ -114,7 +131,7 @@ def _reads_as_number(call: doc.Call) -> bool:
 
 
 def _call(w: ExpressionWriter, expr: doc.Call, depth: int) -> str:
-    if expr.callee.text in ("float", "complex") and _reads_as_number(expr):
+    if expr.callee.text in {"float", "complex"} and _reads_as_number(expr):
         arguments = ", ".join([f"({w.text(argument, depth)})" for argument in expr.args])
     else:
         arguments = w.join(expr.args, depth)
@@ -156,6 +173,7 @@ def _dict(w: ExpressionWriter, expr: doc.Dict, depth: int) -> str:
     return "{" + ", ".join([f"{w.text(key, depth)}: {w.text(value, depth)}" for key, value in expr.entries]) + "}"
 
 
+_ATOMS = frozenset({doc.Id, doc.Attr, doc.Call, doc.Index})
 _LOOSE: dict[type, int] = {doc.Compare: COMPARISON, doc.Conditional: CONDITIONAL, doc.Lambda: LAMBDA}
 
 _FORMS: dict[type, Callable[[ExpressionWriter, Any, int], str]] = {

@@ -46,7 +46,8 @@ def render(
 
 
 def render_expression(expr: doc.Expr) -> str:
-    return ExpressionWriter().write(expr)
+    writer = ExpressionWriter()
+    return writer.filled(writer.text(expr))
 
 
 def _through_black(text: str, width: int) -> str:

@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Sequence
-from itertools import repeat
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 from . import doc
-from .expressions import ExpressionWriter
+from .expressions import ExpressionWriter, MarkingWriter
 from .literals import comment_text, long_string_text
 
 Line: TypeAlias = tuple[int, str, str]
 """Nesting level, code and comment (with its `#`). Either text may be empty."""
 
-_Work: TypeAlias = list[tuple[int, Any]]
-"""Statements still to write, last first, with their levels. "else:", "pass" and "" stand for themselves."""
+_Work: TypeAlias = list[tuple[int, Iterator[Any]]]
+"""The bodies still to write, last first, with their levels. "else:", "pass" and "" in them stand for themselves."""
 
 
 _ELIF_FROM = 24  # TVM nests each `else: if`, and so do we, until Python's limit of 100 levels comes into sight
@@ -23,36 +22,38 @@ _ELIF_FROM = 24  # TVM nests each `else: if`, and so do we, until Python's limit
 class _Elif(NamedTuple):
     branch: doc.If
 
+    @property
+    def comment(self) -> str | None:
+        return self.branch.comment
+
 
 def logical_lines(statements: Sequence[doc.Doc], marked: Collection[int] = ()) -> list[Line]:
     """One line for each simple statement, header, decorator and comment."""
-    w = ExpressionWriter(marked)
+    w = MarkingWriter(marked) if marked else ExpressionWriter()
     lines: list[Line] = []
-    pending: _Work = [(0, stmt) for stmt in reversed(statements)]
+    pending: _Work = [(0, iter(statements))]
     while pending:
-        level, stmt = pending.pop()
-        chained = type(stmt) is _Elif
-        stmt = stmt.branch if chained else stmt
-        cls = type(stmt)
-        form = _FIRST_LINE.get(cls)
-        if form is None:
-            lines += _other_lines(w, stmt, level, after_blank=bool(lines) and lines[-1] is _BLANK)
-            continue
-        if cls is doc.Function or cls is doc.Class:
-            lines += [(level, "@" + w.write(decorator), "") for decorator in stmt.decorators]
-            pending.append((0, ""))
-        text = w.marks(stmt, form(w, stmt)) if marked else form(w, stmt)
-        text = "el" + text if chained else text
-        lines.append((level, text, "# " + comment_text(stmt.comment) if stmt.comment else ""))
-        if cls in _WITH_BODY:
-            _push_body(pending, stmt.body, level + 1)
-        elif cls is doc.If:
-            if level >= _ELIF_FROM and len(stmt.otherwise) == 1 and type(stmt.otherwise[0]) is doc.If:
-                pending.append((level, _Elif(stmt.otherwise[0])))
-            elif stmt.otherwise:
-                _push_body(pending, stmt.otherwise, level + 1)
-                pending.append((level, "else:"))
-            _push_body(pending, stmt.then, level + 1)
+        level, body = pending[-1]
+        for stmt in body:
+            cls = type(stmt)
+            form = _FIRST_LINE.get(cls)
+            if form is None:
+                lines += _other_lines(w, stmt, level, after_blank=bool(lines) and lines[-1] is _BLANK)
+                continue
+            if cls is doc.Function or cls is doc.Class:
+                lines += [(level, w.filled("@" + w.text(decorator)), "") for decorator in stmt.decorators]
+                pending.append((0, iter([""])))
+            text = w.marks(stmt, form(w, stmt)) if marked else form(w, stmt)
+            comment = "# " + comment_text(stmt.comment) if stmt.comment else ""
+            lines.append((level, w.filled(text) if w.holes else text, comment))
+            if cls in _WITH_BODY:
+                _push_body(pending, stmt.body, level + 1)
+                break
+            if cls is doc.If or cls is _Elif:
+                _push_branches(pending, stmt.branch if cls is _Elif else stmt, level)
+                break
+        else:
+            pending.pop()
     if lines and lines[-1] is _BLANK:
         lines.pop()
     return lines
@@ -60,15 +61,24 @@ def logical_lines(statements: Sequence[doc.Doc], marked: Collection[int] = ()) -
 
 def _push_body(pending: _Work, body: Sequence[doc.Stmt], level: int) -> None:
     if not body or (isinstance(body[-1], _NOT_CODE) and all(isinstance(stmt, _NOT_CODE) for stmt in body)):
-        pending.append((level, "pass"))
-    pending += zip(repeat(level), reversed(body))
+        pending.append((level, iter(["pass"])))
+    pending.append((level, iter(body)))
+
+
+def _push_branches(pending: _Work, stmt: doc.If, level: int) -> None:
+    if level >= _ELIF_FROM and len(stmt.otherwise) == 1 and type(stmt.otherwise[0]) is doc.If:
+        pending.append((level, iter([_Elif(stmt.otherwise[0])])))
+    elif stmt.otherwise:
+        _push_body(pending, stmt.otherwise, level + 1)
+        pending.append((level, iter(["else:"])))
+    _push_body(pending, stmt.then, level + 1)
 
 
 def _other_lines(w: ExpressionWriter, stmt: doc.Doc | str, level: int, *, after_blank: bool) -> list[Line]:
     if isinstance(stmt, doc.Comment):
         return [(level, "", f"# {comment_text(line)}".rstrip()) for line in stmt.text.split("\n")]
     if isinstance(stmt, doc.Expr):
-        return [(level, w.write(stmt), "")]
+        return [(level, w.filled(w.text(stmt)), "")]
     if isinstance(stmt, doc.Blank) or stmt == "":
         return [] if after_blank else [_BLANK]
     if stmt in ("else:", "pass"):
@@ -77,42 +87,42 @@ def _other_lines(w: ExpressionWriter, stmt: doc.Doc | str, level: int, *, after_
 
 
 def _assign(w: ExpressionWriter, stmt: doc.Assign) -> str:
-    text = w.write_bare(stmt.target)
+    text = w.bare(stmt.target)
     if stmt.annotation is not None:
-        text = f"{text}: {w.write(stmt.annotation)}"
-    return text if stmt.value is None else f"{text} = {w.write_bare(stmt.value)}"
+        text = f"{text}: {w.text(stmt.annotation)}"
+    return text if stmt.value is None else f"{text} = {w.bare(stmt.value)}"
 
 
 def _augmented(w: ExpressionWriter, stmt: doc.AugAssign) -> str:
     # black cannot read `a += *b, c`
     unpacks = type(stmt.value) is doc.Tuple and doc.Starred in map(type, stmt.value.items)
-    return f"{w.write(stmt.target)} {stmt.op}= {w.write(stmt.value) if unpacks else w.write_bare(stmt.value)}"
+    return f"{w.text(stmt.target)} {stmt.op}= {w.text(stmt.value) if unpacks else w.bare(stmt.value)}"
 
 
 def _params(w: ExpressionWriter, params: Sequence[doc.Param]) -> str:
     texts = []
     for param in params:
-        text = w.write(param.name)
+        text = w.text(param.name)
         if param.annotation is not None:
-            text = f"{text}: {w.write(param.annotation)}"
+            text = f"{text}: {w.text(param.annotation)}"
         if param.default is not None:
-            text = f"{text}{'=' if param.annotation is None else ' = '}{w.write(param.default)}"
+            text = f"{text}{'=' if param.annotation is None else ' = '}{w.text(param.default)}"
         texts.append(text)
     return ", ".join(texts)
 
 
 def _function(w: ExpressionWriter, stmt: doc.Function) -> str:
     type_params = f"[{_params(w, stmt.type_params)}]" if stmt.type_params else ""
-    return f"def {w.write(stmt.name)}{type_params}({_params(w, stmt.params)}){_optional(w, ' -> ', stmt.returns)}:"
+    return f"def {w.text(stmt.name)}{type_params}({_params(w, stmt.params)}){_optional(w, ' -> ', stmt.returns)}:"
 
 
 def _class(w: ExpressionWriter, stmt: doc.Class) -> str:
-    bases = f"({', '.join([w.write(base) for base in stmt.bases])})" if stmt.bases else ""
-    return f"class {w.write(stmt.name)}{bases}:"
+    bases = f"({', '.join([w.text(base) for base in stmt.bases])})" if stmt.bases else ""
+    return f"class {w.text(stmt.name)}{bases}:"
 
 
 def _with(w: ExpressionWriter, stmt: doc.With) -> str:
-    context = w.write(stmt.context)
+    context = w.text(stmt.context)
     if type(stmt.context) is doc.Tuple and stmt.context.items and stmt.target is None:
         context = f"({context})"  # Python reads `with (a, b):` as two contexts
     return f"with {context}{_optional(w, ' as ', stmt.target)}:"
@@ -124,7 +134,7 @@ def _import(_w: ExpressionWriter, stmt: doc.Import) -> str:
 
 
 def _optional(w: ExpressionWriter, before: str, expr: doc.Expr | None) -> str:
-    return "" if expr is None else before + w.write(expr)
+    return "" if expr is None else before + w.text(expr)
 
 
 _BLANK: Line = (0, "", "")
@@ -134,12 +144,13 @@ _WITH_BODY = {doc.For, doc.With, doc.While, doc.Function, doc.Class}
 _FIRST_LINE: dict[type, Callable[[ExpressionWriter, Any], str]] = {
     doc.Assign: _assign,
     doc.AugAssign: _augmented,
-    doc.ExprStmt: lambda w, s: w.write(s.value),
-    doc.Assert: lambda w, s: f"assert {w.write(s.condition)}{_optional(w, ', ', s.message)}",
+    doc.ExprStmt: lambda w, s: w.text(s.value),
+    doc.Assert: lambda w, s: f"assert {w.text(s.condition)}{_optional(w, ', ', s.message)}",
     doc.Return: lambda w, s: f"return{_optional(w, ' ', s.value)}",
-    doc.If: lambda w, s: f"if {w.write(s.condition)}:",
-    doc.While: lambda w, s: f"while {w.write(s.condition)}:",
-    doc.For: lambda w, s: f"for {w.write_bare(s.target)} in {w.write(s.iterable)}:",
+    doc.If: lambda w, s: f"if {w.text(s.condition)}:",
+    _Elif: lambda w, s: "el" + w.marks(s.branch, f"if {w.text(s.branch.condition)}:"),
+    doc.While: lambda w, s: f"while {w.text(s.condition)}:",
+    doc.For: lambda w, s: f"for {w.bare(s.target)} in {w.text(s.iterable)}:",
     doc.With: _with,
     doc.Function: _function,
     doc.Class: _class,

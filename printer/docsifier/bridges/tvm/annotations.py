@@ -28,11 +28,6 @@ _TENSOR_MAPS = ("tirx.TensorMapType", "ir.TensorMapType")
 _REPLICATED = 1
 
 
-def symbol(name: str, c: Converter) -> Symbol:
-    node: Symbol = c.interned.get(name) or c.interned.setdefault(name, Symbol(name))
-    return node
-
-
 def instance(node: Any) -> Any:
     """A type for a place where TVM does not call a bare name, such as `R.Any`, to get one."""
     if type(node) is not Symbol:
@@ -47,12 +42,12 @@ def dimensions(array: Live, c: Converter) -> tuple[Expr, ...]:
 
 @converts("ir.PrimType")
 def convert_prim_type(obj: Live, c: Converter) -> Expr:
-    return symbol(f"T.{c.dtype_named(obj)}", c)
+    return c.symbol(f"T.{c.dtype_named(obj)}")
 
 
 @converts("relax.AnyType")
 def convert_any(_obj: Live, c: Converter) -> Expr:
-    return symbol("R.Any", c)
+    return c.symbol("R.Any")
 
 
 @converts("ir.StringType")
@@ -67,7 +62,7 @@ def convert_pointer_type(obj: Live, c: Converter) -> Expr | None:
         return call("T.TensorMap")
     dtype = c.dtype_named(element)
     if dtype == "void":
-        return symbol("T.handle", c) if scope == "global" else call("T.handle", storage_scope=c.const(scope))
+        return c.symbol("T.handle") if scope == "global" else call("T.handle", storage_scope=c.const(scope))
     return call("T.handle", c.const(dtype), c.const(scope)) if dtype else None
 
 
@@ -79,7 +74,7 @@ def convert_tuple_type(obj: Live, c: Converter) -> Expr:
     return (
         TupleType(tuple([each if _is_relax(each) else instance(each) for each in fields]))
         if fields
-        else symbol("R.Tuple", c)
+        else c.symbol("R.Tuple")
     )
 
 
@@ -105,7 +100,7 @@ def convert_tensor_type(obj: Live, c: Converter) -> Expr:
     if vdevice is not None:
         keywords["vdevice"] = c(vdevice)
     if shape is None:
-        return TensorType(None, dtype, keywords) if dtype or keywords else symbol("R.Tensor", c)
+        return TensorType(None, dtype, keywords) if dtype or keywords else c.symbol("R.Tensor")
     if key_of(shape) != "relax.expr.ShapeExpr":
         return TensorType(c(shape), dtype, keywords)
     dims = dimensions(shape.values, c)
@@ -131,7 +126,7 @@ def convert_function_type(obj: Live, c: Converter) -> Expr:
         keywords["purity"] = Const(True)
     if obj.derive_func is not None:
         keywords["derive_func"] = c.const(str(obj.derive_func.name))
-    return call("R.Callable", **keywords) if keywords else symbol("R.Callable", c)
+    return call("R.Callable", **keywords) if keywords else c.symbol("R.Callable")
 
 
 @converts("relax.DTensorType")

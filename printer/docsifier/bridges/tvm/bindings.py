@@ -62,7 +62,7 @@ def _is_restated(var: Live, bound: Live, node: object, c: Converter) -> bool:
 
 def _arm(seq: Live, var: Live, c: Converter) -> Body:
     body, result = _sequence(seq, c)
-    return (*body, Binding(result, Var(var.name, _annotation(var, c))))
+    return (*body, Binding(result, Var(str(var.name), _annotation(var, c))))
 
 
 def _local_function(var: Live, function: Live, c: Converter) -> Stmt:

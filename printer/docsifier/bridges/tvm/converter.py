@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
-from ...dialects.tvmscript import Const, Expr, Stmt, Var
+from ...dialects.tvmscript import Const, Expr, Stmt, Symbol, Var
 from ...ir.nodes import replace
 from ...ir.span import Span, merge_spans
 from ...ir.stack import STRIDE, deeper
@@ -71,6 +71,8 @@ class Converter:
         self.earlier_members: dict[tuple[int, str, int], tuple[Live, Any]] = {}
         self.integers: dict[int, tuple[int, str]] = {}
         """The value and dtype of each IntImm. They are most of any module, so they have a short way."""
+        self.outcomes: dict[Hashable, bool] = {}
+        """What trials of TVM's builders have found."""
         self.opaque: dict[int, object] = {}
         self._dtypes: dict[int, str] = {}
         self._dtypes_of_values: dict[int, str] = {}
@@ -169,7 +171,8 @@ class Converter:
         handle = var.__chandle__()
         node: Var | None = self.nodes.get(handle)
         if type(node) is not Var:
-            node = Var(var.name, annotation) if var.span is None else Var(var.name, annotation, span=span_of(var))
+            name = str(var.name)
+            node = Var(name, annotation) if var.span is None else Var(name, annotation, span=span_of(var))
             self.nodes[handle] = self.placed(node, var) if self.watched else node
         if dtype:
             self._dtypes_of_values[handle] = dtype
@@ -199,6 +202,10 @@ class Converter:
         node: Const | None = self.interned.get((value, dtype))
         if node is None:
             node = self.interned[value, dtype] = Const(value, dtype)
+        return node
+
+    def symbol(self, name: str) -> Symbol:
+        node: Symbol = self.interned.get(name) or self.interned.setdefault(name, Symbol(name))
         return node
 
     @contextmanager

@@ -110,7 +110,14 @@ def field_names(cls: type) -> tuple[str, ...]:
     return tuple(names)
 
 
-array_size, array_item, map_size = map(ffi.get_global_func, ("ffi.ArraySize", "ffi.ArrayGetItem", "ffi.MapSize"))
+def _accessor(name: str) -> Any:
+    """Our own handle on a function that returns at once, so that releasing the GIL would only cost time."""
+    function = ffi.get_global_func(name)
+    function.release_gil = False
+    return function
+
+
+array_size, array_item, map_size = map(_accessor, ("ffi.ArraySize", "ffi.ArrayGetItem", "ffi.MapSize"))
 IntImm, FloatImm, LiveVar = tvm.tirx.IntImm, tvm.tirx.FloatImm, tvm.ir.Var
 
 

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import functools
+from itertools import repeat
 from typing import Any
 
 from ...dialects.tvmscript import Attribute, Call, Const, Expr, List, Symbol, call
 from .converter import Converter, converts
-from .installed import IntImm, Live, items, key_of, resolve, tvm
-from .trials import attempt, same, same_call
+from .installed import IntImm, Live, array_size, items, key_of, resolve, tvm
+from .trials import attempt, same, same_call, trait, tried, type_trait
 from .values import STRINGS, attribute, entries_of, table
 
 _DTYPE_FIRST, _DTYPE_LAST = 1, 2
 _LLVM = ("tirx.call_llvm_intrin", "tirx.call_llvm_pure_intrin")
+_SPECIAL = (*_LLVM, "tirx.call_ffi_kernel", "tirx.cuda.func_call")
 
 
 @functools.cache
@@ -59,11 +61,25 @@ def _number(args: list[Live]) -> int | None:
     return int(args[0].value) if args and type(args[0]) is IntImm else None
 
 
-def _by_name(obj: Live, c: Converter) -> Expr | None:
-    op_name = str(obj.op.name)
+def _by_name(obj: Live, op_name: str, c: Converter) -> Expr | None:
     name, place = _spelling(op_name)
     args, ty = items(obj.args), obj.ty
-    nodes, values = [c(arg) for arg in args], [as_written(arg, c) for arg in args]
+    nodes = [c(arg) for arg in args]
+    if op_name in _SPECIAL or obj.attrs is not None or array_size(obj.ty_args):
+        return _with_keywords(obj, op_name, nodes, c)
+    traits = [type_trait(ty, c), *map(trait, args, nodes, repeat(c))]
+    if not tried(op_name, traits, lambda: _with_keywords(obj, op_name, list(nodes), c) is not None, c):
+        return None
+    if place in (_DTYPE_FIRST, _DTYPE_LAST):
+        nodes.insert(0 if place == _DTYPE_FIRST else len(args), type_value(ty, c))
+    return Call(c.symbol(name), tuple(nodes))
+
+
+def _with_keywords(obj: Live, op_name: str, nodes: list[Any], c: Converter) -> Expr | None:
+    """The call by its name, if the builder of that name makes this very call of what the text would give it."""
+    name, place = _spelling(op_name)
+    args, ty = items(obj.args), obj.ty
+    values = [as_written(arg, c) for arg in args]
     if op_name in _LLVM and (intrinsic := attempt(tvm.target.codegen.llvm_get_intrinsic_name, _number(args))):
         nodes[0], values[0] = Const(str(intrinsic)), str(intrinsic)
     if place in (_DTYPE_FIRST, _DTYPE_LAST):
@@ -82,7 +98,7 @@ def _by_name(obj: Live, c: Converter) -> Expr | None:
         if (dtype := c.dtype_named(ty)) != "void":
             keywords["return_type"], given["return_type"] = type_value(ty, c), dtype or ty
     built = attempt(resolve(name), *values, **given)
-    return Call(Symbol(name), tuple(nodes), keywords) if same_call(built, obj) and same(built.ty, ty) else None
+    return Call(c.symbol(name), tuple(nodes), keywords) if same_call(built, obj) and same(built.ty, ty) else None
 
 
 def _returns_as_declared(obj: Live, c: Converter) -> bool:
@@ -92,14 +108,15 @@ def _returns_as_declared(obj: Live, c: Converter) -> bool:
     return same(getattr(c.module[obj.op.name_hint], "ret_type", None), obj.ty)
 
 
-def convert_intrinsic(obj: Live, c: Converter) -> Expr:
-    op, callee = obj.op, key_of(obj.op)
+def convert_intrinsic(obj: Live, op: Live, c: Converter) -> Expr:
+    callee = key_of(op)
     if callee == "ir.Op":
-        if op.name == "tirx.buffer_data" and len(obj.args) == 1:
+        op_name = str(op.name)
+        if op_name == "tirx.buffer_data" and len(obj.args) == 1:
             buffer = obj.args[0]
             if same(getattr(attempt(tvm.tirx.buffer.buffer_data, buffer), "ty", None), obj.ty):
                 return Attribute(c(buffer), "data")
-        elif named := _by_name(obj, c):
+        elif named := _by_name(obj, op_name, c):
             return named
     elif callee == "ir.GlobalVar" and obj.attrs is None and not obj.ty_args and _returns_as_declared(obj, c):
         return Call(c(op), c.each(obj.args))

@@ -16,6 +16,7 @@ from ...dialects.tvmscript import (
     Lambda,
     LetExpr,
     List,
+    Text,
     Tuple,
     UnaryOp,
     Var,
@@ -23,8 +24,8 @@ from ...dialects.tvmscript import (
 )
 from .converter import VARIABLES, Converter, converts, handle_of
 from .installed import RELEASE, FloatImm, IntImm, Live, items, key_of, resolve, tvm
-from .trials import attempt
-from .values import STRINGS, string
+from .trials import attempt, trait, tried
+from .values import STRINGS
 
 _LARGEST_INT64 = 2**63 - 1
 _LARGEST_FLOAT32 = 3.4028234663852886e38
@@ -103,8 +104,9 @@ def convert_float(obj: Live, c: Converter) -> Expr:
 
 
 @converts(*STRINGS)
-def convert_string(obj: Live, _c: Converter) -> Expr:
-    return string(obj.value, plain=False)
+def convert_string(obj: Live, c: Converter) -> Expr:
+    text = str(obj.value)
+    return Text(text) if "\n" in text else c.const(text)
 
 
 def dimension(obj: Live, c: Converter) -> Any:
@@ -131,8 +133,11 @@ def convert_arithmetic(obj: Live, c: Converter) -> Expr:
     name, a, b = _name(obj), obj.a, obj.b
     sign, build = _ARITHMETIC[name]
     literals = is_literal(a) + is_literal(b)
-    if literals == 2 or ((literals or name == "Div") and not _is_rebuilt(obj, build)):
-        return call(f"T.{name}", c(a), c(b))
+    if literals or name == "Div":
+        left, right = c(a), c(b)
+        traits = trait(a, left, c), trait(b, right, c)
+        if literals == 2 or not tried(name, traits, lambda: _is_rebuilt(obj, build), c):
+            return call(f"T.{name}", left, right)
     return call(sign, *_operands(a, b, c)) if sign[0] == "T" else BinaryOp(sign, *_operands(a, b, c))
 
 

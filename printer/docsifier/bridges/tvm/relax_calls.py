@@ -7,7 +7,7 @@ import struct
 from typing import Any
 
 from ...dialects.tvmscript import Attribute, Call, Const, Expr, List, Load, Symbol, Tensor, Tuple, call
-from .annotations import dimensions, instance, symbol
+from .annotations import dimensions, instance
 from .converter import Converter, converts
 from .installed import IntImm, Live, ffi, items, key_of, resolve
 from .intrinsics import as_python, attrs_value, convert_intrinsic
@@ -140,7 +140,7 @@ def _destination_passing(obj: Live, name: str, c: Converter) -> Expr | None:
         keywords |= {key: each for key, each in _keywords(obj, c).items() if getattr(each, "entries", None) != ()}
     if len(args) == 3:
         keywords["tir_vars"] = c(args[2])
-    return Call(symbol(name, c), (_callee(args[0], c), c(args[1])), keywords)
+    return Call(c.symbol(name), (_callee(args[0], c), c(args[1])), keywords)
 
 
 def _as_written(obj: Live, node: Any) -> Live:
@@ -202,7 +202,7 @@ def convert_call(obj: Live, c: Converter) -> Expr:
     if callee == EXTERN:
         return _packed(obj, c)
     if not (op.name.startswith("relax.") if callee == "ir.Op" else c.in_relax):
-        return convert_intrinsic(obj, c)
+        return convert_intrinsic(obj, op, c)
     if callee == "ir.Op" and (named := _operator(obj, c)):
         return named
     args, types = items(obj.args), items(obj.ty_args)

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Sequence
 from itertools import islice
 from typing import Any
 
+from ...dialects.tvmscript import BinaryOp, Call, Const, Symbol, UnaryOp, Var
 from ...ir.traverse import walk
+from .converter import Converter
 from .installed import Live, ffi, items, key_of
 
 _LARGEST_SIMPLIFIED = 500
@@ -47,3 +49,39 @@ def same_call(built: Live, call: Live) -> bool:
 def is_small(node: object) -> bool:
     """Whether TVM's simplifier, which recurses, can be given the object that this node was made from."""
     return next(islice(walk(node), _LARGEST_SIMPLIFIED, None), None) is None
+
+
+def tried(name: str, traits: Sequence[Hashable], trial: Callable[[], bool], c: Converter) -> bool:
+    """The outcome of a trial of the builder `name`, which is run once for operands whose traits are known and alike."""
+    if None in traits:
+        return trial()
+    key = (name, *traits)
+    outcome = c.outcomes.get(key)
+    if outcome is None:
+        outcome = c.outcomes[key] = trial()
+    return outcome
+
+
+def trait(obj: Live, node: object, c: Converter) -> Hashable:
+    """What a builder goes by: the value of a literal, and the kind and type of an operand that it leaves whole.
+
+    None for anything that a builder may look inside, such as a load or a vector. `node` is what `obj` became.
+    """
+    if type(node) is Const:
+        return (type(obj), node.value, node.dtype) if type(node.value) is not float else None
+    if type(node) is Var or type(node) is BinaryOp or type(node) is UnaryOp:
+        kind: object = type(obj)
+    elif type(node) is Call and type(node.callee) is Symbol and key_of(obj) == "ir.Call":
+        kind = node.callee.name
+    else:
+        return None
+    ty = c.dtype(obj) or type_trait(obj.ty, c)
+    return ty and (kind, ty)
+
+
+def type_trait(ty: Live, c: Converter) -> Hashable:
+    """A scalar or pointer type as plain data; None for any other."""
+    if key_of(ty) != "ir.PointerType":
+        return c.dtype_named(ty) or None
+    element = c.dtype_named(ty.element_type)
+    return (element, str(ty.storage_scope)) if element else None

@@ -18,9 +18,6 @@ _NUMPY_DTYPES = frozenset(
 )
 
 
-def string(text: str, *, plain: bool) -> Expr:
-    return Text(str(text), plain) if "\n" in text else Const(str(text))
-
 
 def attribute(obj: Live, c: Converter) -> Any:
     """A value in a place that takes anything, where a bare literal would be read as a plain number or string."""
@@ -104,7 +101,7 @@ def serialised(obj: Live) -> Expr | None:
 
 def _plain(value: Live, c: Converter) -> Any:
     if isinstance(value, str):  # a dtype is one too
-        return string(str(value), plain=True)
+        return Text(str(value), plain=True) if "\n" in value else Const(str(value))
     if isinstance(value, bytes):
         return Const(bytes(value))
     if value is None or isinstance(value, bool | int | float):

@@ -44,7 +44,7 @@ class Assign(Stmt):
 
 def _has_own_statement(value: Expr) -> bool:
     """Whether `x = value` reads as something more specific."""
-    if type(value) is Call and (value.op or "").startswith("R."):
+    if type(value) is Call and type(value.callee) is Symbol and value.callee.name.startswith("R."):
         return False
     if isinstance(value, ModuleRef) or type_declared_by(value) is not None or opens_scope(value):
         return True
@@ -74,7 +74,7 @@ def print_binding(node: Binding, d: IRDocsifier) -> doc.Stmt | None:
             return None
     elif _is_let_annotation(annotation) or _annotation_means_let(d.state(Printing).spelling.classic, d.token):
         return None
-    printed = d.optional(value)
+    printed = None if value is None else d(value)
     if not isinstance(target, Var):
         return None if opens_scope(value) or axis_from(value) else doc.Assign(define_target(target, d), printed)
     name, annotated = define_annotated(target, d)

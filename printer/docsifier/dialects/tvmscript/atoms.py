@@ -62,10 +62,11 @@ def print_const(node: Const, d: IRDocsifier) -> doc.Expr | None:
     value = node.value
     if node.dtype is None:
         return d.remember(node, doc.Literal(value))
-    if not isinstance(value, int | float) or dtype_of(f"T.{node.dtype}") is None:
+    name = f"T.{node.dtype}"
+    if not isinstance(value, (int, float)) or dtype_of(name) is None:
         return None
     literal = doc.Literal(nonfinite_name(value) if isinstance(value, float) and not math.isfinite(value) else value)
-    return d.remember(node, doc.Call(d.symbol(f"T.{node.dtype}"), [literal]))
+    return d.remember(node, doc.Call(d.symbol(name), [literal]))
 
 
 @dialect.reads(doc.Literal)
@@ -80,10 +81,15 @@ def spelled(name: str, d: IRDocsifier) -> doc.Expr:
 
 @dialect.prints(Symbol)
 def print_symbol(node: Symbol, d: IRDocsifier) -> doc.Expr | None:
-    parts = node.name.split(".")
-    if parts[0] not in NAMESPACES or not all(map(is_legal, parts)) or node.name in d.state(Printing).spelling.to_ir:
+    if not _is_tvm_name(node.name) or node.name in d.state(Printing).spelling.to_ir:
         return None
     return d.remember(node, spelled(node.name, d))
+
+
+@functools.lru_cache(maxsize=4096)
+def _is_tvm_name(name: str) -> bool:
+    parts = name.split(".")
+    return parts[0] in NAMESPACES and all(map(is_legal, parts))
 
 
 def symbol_name(expr: doc.Expr, r: Reader) -> str | None:

@@ -94,11 +94,11 @@ def op_of(node: object) -> str | None:
 
 def print_keywords(keywords: Keywords, d: IRDocsifier) -> dict[str, doc.Expr] | None:
     """None if some keyword would not read back as it is."""
-    printed = {}
+    printed, to_text = {}, d.state(Printing).spelling.to_text
     for name, value in keywords.items():
         if not _is_usable_keyword(name):
             return None
-        printed[d.state(Printing).spelling.to_text.get(name, name)] = d(value)
+        printed[to_text.get(name, name)] = d(value)
     return printed
 
 
@@ -116,7 +116,8 @@ def print_applied(name: str, args: Sequence[doc.Expr], keywords: Keywords, d: IR
 def print_call(node: Call, d: IRDocsifier) -> doc.Expr | None:
     if refined(node) is not None:
         return None
-    callee, args, keywords = d(node.callee), print_items(node.args, d), print_keywords(node.keywords, d)
+    callee, args = d(node.callee), print_items(node.args, d)
+    keywords = print_keywords(node.keywords, d) if node.keywords else {}
     return None if keywords is None else doc.Call(callee, args, keywords)
 
 

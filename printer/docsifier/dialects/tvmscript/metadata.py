@@ -38,15 +38,21 @@ def _write(release: str, entries: Mapping[str, Sequence[Any]]) -> doc.Expr:
     nodes: list[graphs.Node] = []
     known: dict[str, int] = {}
     pairs = []
+
+    @functools.cache  # lowered code has the same few strings many times
+    def text_root(value: str, plain: bool) -> int:
+        return graphs.fold(text_tree(Text(value, plain), release), nodes, known)
+
     for type_key, group in entries.items():
         pairs.append(graphs.fold({"type": PLAIN_STRING_KEY, "data": type_key}, nodes, known))
         roots = []
         for entry in group:
             if isinstance(entry, Graph):
                 roots.append(graphs.append(nodes, json.loads(entry.nodes), release))
+            elif isinstance(entry, Text):
+                roots.append(text_root(entry.value, entry.plain))
             else:
-                tree = text_tree(entry, release) if isinstance(entry, Text) else tensor_tree(entry, release)
-                roots.append(graphs.fold(tree or {}, nodes, known))
+                roots.append(graphs.fold(tensor_tree(entry, release) or {}, nodes, known))
         nodes.append({"type": "ffi.Array", "data": roots})
         pairs.append(len(nodes) - 1)
     nodes.append({"type": "ffi.Map", "data": pairs})

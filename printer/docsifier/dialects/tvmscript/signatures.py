@@ -51,8 +51,7 @@ def declared_by_signature(var: Var, name: doc.Id, frame: Frame, d: IRDocsifier) 
     signature = d.state(Signature)
     if frame is not signature.frame:
         return False
-    is_param = any(var is param for param in signature.params)
-    if not is_param and d.state(Printing).spelling.type_vars and is_int64(var):
+    if id(var) not in map(id, signature.params) and d.state(Printing).spelling.type_vars and is_int64(var):
         signature.type_vars.append(name)
         return True
     signature.quoted.add(id(var))
@@ -79,11 +78,17 @@ def print_dims(dims: Sequence[Expr], d: IRDocsifier) -> list[doc.Expr] | None:
     signature = d.state(Signature)
     if signature.frame is None:
         return print_items(dims, d)
+    plain = not signature.quoted or d.token != RELAX
+    for dim in dims:
+        if type(dim) is not Const:
+            plain = plain and type(dim) is Var and d.is_defined(dim)
+        elif type(dim.value) is str:
+            return None
+    if plain:
+        return d.each(dims)
     printed = []
     for dim in dims:
         if type(dim) is Const:
-            if type(dim.value) is str:
-                return None
             printed.append(d(dim))
             continue
         known = len(signature.quoted)

@@ -30,13 +30,14 @@ def _is_var(declared: object) -> bool:
 
 def define_annotated(var: Var, d: IRDocsifier) -> tuple[doc.Expr, doc.Expr | None]:
     """The name and the annotation for a definition."""
-    annotation = d.optional(var.type)
+    annotation = None if var.type is None else d(var.type)
     return define_named(var, d), annotation
 
 
 def define_named(var: Var, d: IRDocsifier) -> doc.Expr:
     """The name for a definition whose type has been printed. The last one in an arm of an `if` takes the result's."""
-    shared = d.state(Printing).results.get(id(var))
+    results = d.state(Printing).results
+    shared = results.get(id(var)) if results else None
     return d.define(var) if shared is None else d.define(var, None, lambda: shared)
 
 

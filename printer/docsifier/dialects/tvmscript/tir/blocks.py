@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from itertools import groupby
 
 from ....engine import Def, IRDocsifier, Reader, Scoped, doc
 from ....ir.equality import identical
@@ -63,25 +62,36 @@ def print_block_body(body: Body, d: IRDocsifier) -> None:
         print_statements(body, d)
         return
     loops = d.state(Enclosing).loops
-    used: set[int] = set()
-
-    def remaps(axis: Axis) -> bool:
-        loop = loops.get(id(axis.value))
-        if loop is None or id(loop) in used or not d.is_plain(axis) or axis.kind not in _LETTERS or axis.keywords:
-            return False
-        used.add(id(loop))
-        return is_zero(loop.start) and (axis.extent is loop.stop or identical(axis.extent, loop.stop))
-
     axes: tuple[Axis, ...] = body[:leading]  # type: ignore[assignment]
-    for remapped, group in groupby(axes, remaps):
-        run = list(group)
-        if remapped and len(run) > 1:
-            kinds = doc.Literal("".join([_LETTERS[axis.kind] for axis in run]))
-            value = doc.Call(d.symbol(_REMAP), [kinds, doc.List(d.each([axis.value for axis in run]))])
-            d.emit(doc.Assign(doc.Tuple([define_bare(axis.var, d) for axis in run]), value))
-        else:
-            d.statements(run)
+    used: set[int] = set()
+    run: list[Axis] = []
+    for axis in axes:
+        key = id(axis.value)
+        loop = loops.get(key)
+        if loop is not None and key not in used and axis.kind in _LETTERS and not axis.keywords and d.is_plain(axis):
+            used.add(key)
+            if is_zero(loop.start) and (axis.extent is loop.stop or identical(axis.extent, loop.stop)):
+                run.append(axis)
+                continue
+        _print_remap(run, d)
+        d.statements(axis)
+        run = []
+    _print_remap(run, d)
     print_statements(body[leading:], d)
+
+
+def _print_remap(axes: list[Axis], d: IRDocsifier) -> None:
+    if len(axes) < 2:
+        d.statements(axes)
+        return
+    letters, values, names = "", [], []
+    for axis in axes:
+        letters += _LETTERS[axis.kind]
+        values.append(axis.value)
+    value = doc.Call(d.symbol(_REMAP), [doc.Literal(letters), doc.List(d.each(values))])
+    for axis in axes:
+        names.append(define_bare(axis.var, d))
+    d.emit(doc.Assign(doc.Tuple(names), value))
 
 
 @dialect.prints(Block)
@@ -150,7 +160,7 @@ def read_remap(stmt: doc.Assign, r: Reader) -> list[Axis] | None:
 
 @dialect.prints(Access)
 def print_access(node: Access, d: IRDocsifier) -> doc.Stmt | None:
-    listed = len(node.regions) == 1 and isinstance(node.regions[0], List | Tuple)
+    listed = len(node.regions) == 1 and isinstance(node.regions[0], (List, Tuple))
     if node.kind not in ("reads", "writes") or listed:
         return None
     return doc.ExprStmt(doc.Call(d.symbol(f"T.{node.kind}"), print_items(node.regions, d)))

@@ -18,7 +18,7 @@ BLOCK_ALLOCATION = "T.sblock_alloc_buffer"
 ALLOCATORS = frozenset({BLOCK_ALLOCATION, "T.alloc_buffer", "T.decl_buffer", "T.alloc_local", "T.alloc_shared"})
 
 _MATCH = "T.match_buffer"
-_NOT_OF_THE_TYPE = ("data", "annotations")
+_NOT_OF_THE_TYPE = frozenset({"data", "annotations"})
 
 
 @dialect.node
@@ -112,7 +112,7 @@ def print_allocate(node: Allocate, d: IRDocsifier) -> doc.Stmt | None:
     known = node.op in ALLOCATORS or (node.op == "T.Buffer" and "data" in own)
     if not known or not isinstance(made, BufferType) or node.op in d.state(Printing).spelling.to_ir:
         return None
-    if any(name not in _NOT_OF_THE_TYPE for name in own) or any(name in made.keywords for name in _NOT_OF_THE_TYPE):
+    if not _NOT_OF_THE_TYPE.issuperset(own) or not _NOT_OF_THE_TYPE.isdisjoint(made.keywords):
         return None
     args = _arguments(made, d)
     in_order = ({"data": own["data"]} if "data" in own else {}) | made.keywords | own
@@ -171,9 +171,12 @@ def _subscript(node: Load | Region | Store, d: IRDocsifier) -> doc.Index | None:
     buffer, indices = node.buffer, node.indices
     if type(buffer) is Symbol and buffer.name == "T.Buffer":
         return None
-    unusual = _UNUSUAL_INDICES.intersection(map(type, indices))
-    if not unusual:
+    for index in indices:
+        if type(index) in _UNUSUAL_INDICES:
+            break
+    else:
         return None if type(node) is Region else doc.Index(d(buffer), d.each(indices))
+    unusual = _UNUSUAL_INDICES.intersection(map(type, indices))
     if (len(indices) == 1 and Tuple in unusual) or type(node) is (Load if Slice in unusual else Region):
         return None
     return doc.Index(d(buffer), [_index(each, d) for each in indices])

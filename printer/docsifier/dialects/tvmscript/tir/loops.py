@@ -53,13 +53,14 @@ class Enclosing:
 
 def is_zero(value: Expr) -> bool:
     """Whether this is the bare literal 0, which a range may leave out."""
+    if value is ZERO:
+        return True
     return type(value) is Const and type(value.value) is int and value.value == 0 and value.dtype is None
 
 
 def _fits_grid(loop: For) -> bool:
-    from_zero = loop.start is ZERO or is_zero(loop.start)
-    plain = loop.kind == "serial" and not loop.keywords and not loop.ranged
-    return from_zero and plain and not isinstance(loop.stop, _NOT_EXTENTS)
+    plain = loop.kind == "serial" and not loop.keywords and not loop.ranged and is_zero(loop.start)
+    return plain and (type(loop.stop) is Const or not isinstance(loop.stop, _NOT_EXTENTS))
 
 
 def _is_extent(value: Expr) -> bool:
@@ -71,15 +72,14 @@ def _nest(outer: For, d: IRDocsifier) -> list[For]:
     nest = [outer]
     if not d.options.syntax_sugar or not _fits_grid(outer):
         return nest
-    bound = {id(outer.var)}
-    while (
-        len(nest[-1].body) == 1 and type(inner := nest[-1].body[0]) is For and d.is_plain(inner) and _fits_grid(inner)
-    ):
-        stop = inner.stop
-        mentioned = (stop,) if type(stop) is Const or type(stop) is Var else variables(stop)
-        if id(inner.var) in bound or not bound.isdisjoint(map(id, mentioned)):
+    bound, body = {id(outer.var)}, outer.body
+    while len(body) == 1 and type(inner := body[0]) is For and d.is_plain(inner) and _fits_grid(inner):
+        stop, key, body = inner.stop, id(inner.var), inner.body
+        if key in bound or (type(stop) is Var and id(stop) in bound):
             break
-        bound.add(id(inner.var))
+        if type(stop) is not Const and type(stop) is not Var and not bound.isdisjoint(map(id, variables(stop))):
+            break
+        bound.add(key)
         nest.append(inner)
     return nest
 

@@ -14,6 +14,7 @@ from ..declarations import Unused
 from ..functions import DECORATORS, PRINTERS, BaseFunc, flags_of, print_function, read_function, sets_attrs
 from .blocks import Access, Axis, Block, print_block_body
 from .buffers import BLOCK_ALLOCATION, Allocate, MatchBuffer
+from .loops import For
 from .scopes import print_statements
 
 ROOT = "root"
@@ -67,9 +68,9 @@ def _bodies_of(schema: Schema) -> list[str]:
 
 def _needs_root(rest: Body) -> bool:
     """Whether TVM would wrap these statements in a root block."""
-    if any(_of_the_function(stmt) or _of_a_block(stmt) for stmt in rest) or _sole_block(rest):
+    if any(_of_the_function(stmt) or _of_a_block(stmt) for stmt in rest if type(stmt) is not For) or _sole_block(rest):
         return False
-    pending, seen = list(rest), set()
+    pending, seen = list(reversed(rest)), set()
     while pending:
         stmt = pending.pop()
         if type(stmt) is Block or (type(stmt) is Allocate and stmt.op == BLOCK_ALLOCATION):
