@@ -32,8 +32,7 @@ _FLAT = frozenset({Const, Var})
 _TYPE_IS_GIVEN = ("R.call_tir", "R.call_dps_packed")
 
 
-def _annotation(var: Live, c: Converter) -> Any:
-    ty = var.ty
+def _annotation(ty: Live, c: Converter) -> Any:
     return c(ty) if key_of(ty) != "ir.Type" else None
 
 
@@ -49,20 +48,20 @@ def _bound_value(obj: Live, c: Converter) -> Any:
     return c.placed(Const(bool(number) if dtype == "bool" else number), obj)
 
 
-def _is_restated(var: Live, bound: Live, node: object, c: Converter) -> bool:
+def _is_restated(ty: Live, bound: Live, node: object, c: Converter) -> bool:
     """Whether the call says what type it has, so that an annotation would only repeat it."""
     if type(node) is not Call or node.op not in _TYPE_IS_GIVEN:
         return False
     given = node.keywords["out_ty"]
     if type(given) is TensorType and type(given.shape) is tuple and _FLAT.issuperset(map(type, given.shape)):
-        return bool(ffi.structural_equal(var.ty, array_item(bound.ty_args, 0)))  # quicker than converting it
-    annotation = _annotation(var, c)
+        return bool(ffi.structural_equal(ty, array_item(bound.ty_args, 0)))  # quicker than converting it
+    annotation = _annotation(ty, c)
     return bool(getattr(given, "items", given) == getattr(annotation, "fields", annotation))
 
 
 def _arm(seq: Live, var: Live, c: Converter) -> Body:
     body, result = _sequence(seq, c)
-    return (*body, Binding(result, Var(str(var.name), _annotation(var, c))))
+    return (*body, Binding(result, Var(str(var.name), _annotation(var.ty, c))))
 
 
 def _local_function(var: Live, function: Live, c: Converter) -> Stmt:
@@ -79,12 +78,13 @@ def convert_binding(obj: Live, c: Converter) -> Body:
     if key == "relax.expr.If":
         arms = value(bound.cond, c, bare=False), _arm(bound.true_branch, var, c), _arm(bound.false_branch, var, c)
         return (c.placed(Branch(*arms, c.define(var)), bound),)
-    node = _bound_value(bound, c)
-    if _is_restated(var, bound, node, c) and not _is_void(var.ty):
+    node = c(bound) if key == "ir.Call" else _bound_value(bound, c)
+    ty = var.ty
+    if _is_restated(ty, bound, node, c) and not _is_void(ty):
         return (Binding(node, c.define(var)),)
     known = c.knows(var)
-    defined = c.define(var, _annotation(var, c))
-    if not known and type(node) is Call and node.op != "T.Call" and _is_void(var.ty) and _is_void(bound.ty):
+    defined = c.define(var, _annotation(ty, c))
+    if not known and type(node) is Call and node.op != "T.Call" and _is_void(ty) and _is_void(bound.ty):
         c.unread[handle_of(var)] = c.nodes.pop(handle_of(var))
     return (Binding(node, defined),)
 
@@ -92,7 +92,7 @@ def convert_binding(obj: Live, c: Converter) -> Body:
 @converts("relax.expr.MatchCast")
 def convert_match_cast(obj: Live, c: Converter) -> Body:
     cast = MatchCast(value(obj.value, c, bare=False), c(obj.ty))
-    return (Binding(cast, c.define(obj.var, _annotation(obj.var, c))),)
+    return (Binding(cast, c.define(obj.var, _annotation(obj.var.ty, c))),)
 
 
 @converts("relax.expr.BindingBlock")
@@ -137,7 +137,7 @@ def _function_body(seq: Live, c: Converter) -> Body:
 
 def relax_function(obj: Live, name: str, c: Converter) -> Function:
     """A function with no name is a local one."""
-    params = tuple([c.define(param, _annotation(param, c)) for param in items(obj.params)])
+    params = tuple([c.define(param, _annotation(param.ty, c)) for param in items(obj.params)])
     result = None if obj.ret_ty.is_missing() else c(obj.ret_ty)
     flags: dict[str, Expr] = {} if obj.is_pure else {"pure": Const(False)}
     attrs = entries_of(obj.attrs)

@@ -224,16 +224,16 @@ def convert_load_with_slices(obj: Live, c: Converter) -> Expr:
 
 @converts("tirx.BufferStore")
 def convert_store(obj: Live, c: Converter) -> tuple[Stmt]:
-    buffer, indices, value = obj.buffer, items(obj.indices), c(obj.value)
+    buffer, value = obj.buffer, c(obj.value)
     if RELEASE == "0.26" and obj.predicate is not None:
         args = (List(c.each(obj.indices)), value)
         return (Evaluate(Call(Attribute(c(buffer), "vstore"), args, {"predicate": c(obj.predicate)})),)
-    if c.scalars and (scalar := _scalar(buffer, indices, c)):
+    if c.scalars and (scalar := _scalar(buffer, items(obj.indices), c)):
         return (Assign(scalar, value),)
-    nodes = [c(index) for index in indices]
+    nodes = c.each(obj.indices)
     if nodes and type(nodes[-1]) is Call:  # only the last index can be a vector
-        nodes[-1] = _index(indices[-1], c)
-    return (Store(c(buffer), tuple(nodes), value),)
+        nodes = (*nodes[:-1], _index(obj.indices[-1], c))
+    return (Store(c(buffer), nodes, value),)
 
 
 def _subscript_is_exact(buffer: Live, ranges: list[Live], node: Expr) -> bool:

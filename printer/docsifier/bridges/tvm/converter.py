@@ -10,7 +10,7 @@ from ...dialects.tvmscript import Const, Expr, Stmt, Symbol, Var
 from ...ir.nodes import replace
 from ...ir.span import Span, merge_spans
 from ...ir.stack import STRIDE, deeper
-from .installed import TYPE_KEYS, IntImm, Live, LiveVar, array_item, array_size, items, key_of
+from .installed import LIVE_VARIABLES, TYPE_KEYS, IntImm, Live, array_item, array_size, items, key_of
 
 Rule = Callable[[Live, "Converter"], Any]
 """Gives a node for an expression or a type, and a tuple of nodes for a statement. None declines."""
@@ -86,11 +86,6 @@ class Converter:
         node = self.nodes.get(handle)
         if node is not None:
             return node
-        if type(obj) is IntImm and obj.span is None and not self.watched:
-            node = self.interned.get(self.integers.get(handle) or (obj.value, self._dtypes.get(obj.ty.__chandle__())))
-            if node is not None and node.dtype == "int64":
-                self.nodes[handle] = node
-                return node
         rule, has_span = _DISPATCH[type(obj)]
         depth = self._depth = self._depth + 1
         try:
@@ -108,13 +103,11 @@ class Converter:
         return node
 
     def each(self, array: Live) -> tuple[Any, ...]:
-        size = array_size(array)
-        if size < 2:
-            return (self(array_item(array, 0)),) if size else ()
-        nodes, known = [], self.nodes.get
-        for index in range(size):
+        """The nodes for the elements of an Array."""
+        nodes = []
+        for index in range(array_size(array)):
             item = array_item(array, index)
-            node = known(item.__chandle__()) if type(item) is LiveVar else None
+            node = self.nodes.get(item.__chandle__()) if type(item) in LIVE_VARIABLES else None
             nodes.append(self(item) if node is None else node)
         return tuple(nodes)
 
@@ -148,6 +141,8 @@ class Converter:
 
     def placed(self, node: Any, obj: Live) -> Any:
         """The node with the span of the object, and apart from all other nodes if the object is watched."""
+        if not self.watched and getattr(obj, "span", None) is None:
+            return node
         span, watchers = span_of(obj), self.watched.get(obj.__chandle__())
         if span is None and watchers is None:
             return node

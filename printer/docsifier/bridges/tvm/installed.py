@@ -6,7 +6,6 @@ import functools
 import re
 import warnings
 from importlib import metadata
-from itertools import repeat
 from typing import Any, TypeAlias
 
 Live: TypeAlias = Any
@@ -118,12 +117,14 @@ def _accessor(name: str) -> Any:
 
 
 array_size, array_item, map_size = map(_accessor, ("ffi.ArraySize", "ffi.ArrayGetItem", "ffi.MapSize"))
-IntImm, FloatImm, LiveVar = tvm.tirx.IntImm, tvm.tirx.FloatImm, tvm.ir.Var
+IntImm, FloatImm = tvm.tirx.IntImm, tvm.tirx.FloatImm
+LIVE_VARIABLES = frozenset({tvm.ir.Var, tvm.relax.DataflowVar})
 
 
 def items(array: Live) -> list[Live]:
     """The elements of an Array, in a third of the time that iterating it takes."""
-    size = array_size(array)
-    if size < 3:
-        return [] if not size else [array_item(array, 0)] if size == 1 else [array_item(array, 0), array_item(array, 1)]
-    return list(map(array_item, repeat(array, size), range(size)))
+    found, size, index = [], array_size(array), 0
+    while index < size:  # most have two or three, and a range would cost as much as another
+        found.append(array_item(array, index))
+        index += 1
+    return found

@@ -108,18 +108,17 @@ def _returns_as_declared(obj: Live, c: Converter) -> bool:
     return same(getattr(c.module[obj.op.name_hint], "ret_type", None), obj.ty)
 
 
-def convert_intrinsic(obj: Live, op: Live, c: Converter) -> Expr:
-    callee = key_of(op)
-    if callee == "ir.Op":
-        op_name = str(op.name)
+def convert_intrinsic(obj: Live, op_name: str | None, c: Converter) -> Expr:
+    """`op_name` is None if what is called is not an operator."""
+    if op_name is not None:
         if op_name == "tirx.buffer_data" and len(obj.args) == 1:
             buffer = obj.args[0]
             if same(getattr(attempt(tvm.tirx.buffer.buffer_data, buffer), "ty", None), obj.ty):
                 return Attribute(c(buffer), "data")
         elif named := _by_name(obj, op_name, c):
             return named
-    elif callee == "ir.GlobalVar" and obj.attrs is None and not obj.ty_args and _returns_as_declared(obj, c):
-        return Call(c(op), c.each(obj.args))
+    elif key_of(obj.op) == "ir.GlobalVar" and obj.attrs is None and not obj.ty_args and _returns_as_declared(obj, c):
+        return Call(c(obj.op), c.each(obj.args))
     keywords: dict[str, Expr] = {}
     if obj.attrs is not None:
         keywords["attrs"] = attrs_value(obj.attrs, c)
@@ -127,7 +126,7 @@ def convert_intrinsic(obj: Live, op: Live, c: Converter) -> Expr:
         keywords["ty_args"] = List(tuple([type_value(ty, c) for ty in items(obj.ty_args)]))
     if not obj.ty.is_missing():
         keywords["ret_ty"] = type_value(obj.ty, c)
-    return call("T.Call", c.const(str(op.name)) if callee == "ir.Op" else c(op), List(c.each(obj.args)), **keywords)
+    return call("T.Call", c(obj.op) if op_name is None else c.const(op_name), List(c.each(obj.args)), **keywords)
 
 
 @converts("ir.Op")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import operator
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -23,7 +24,7 @@ from ...dialects.tvmscript import (
     call,
 )
 from .converter import VARIABLES, Converter, converts, handle_of
-from .installed import RELEASE, FloatImm, IntImm, Live, items, key_of, resolve, tvm
+from .installed import RELEASE, TYPE_KEYS, FloatImm, IntImm, Live, items, key_of, resolve, tvm
 from .trials import attempt, trait, tried
 from .values import STRINGS
 
@@ -57,8 +58,9 @@ def _keys(*names: str) -> list[str]:
     return [f"{namespace}.{name}" for name in names for namespace in ("prim", "tirx")]
 
 
-def _name(obj: Live) -> str:
-    return key_of(obj).rpartition(".")[2]
+@functools.cache
+def _name(cls: type) -> str:
+    return TYPE_KEYS[cls].rpartition(".")[2]
 
 
 def is_literal(obj: Live) -> bool:
@@ -84,7 +86,13 @@ def convert_global(obj: Live, _c: Converter) -> Expr:
 
 @converts("ir.IntImm")
 def convert_int(obj: Live, c: Converter) -> Expr:
-    dtype, value = c.dtype(obj), obj.value
+    value, ty = obj.value, obj.ty
+    key = (value, ty.__chandle__())
+    node: Expr = c.interned.get(key) or c.interned.setdefault(key, _integer(value, c.dtype_named(ty), c))
+    return node
+
+
+def _integer(value: int, dtype: str, c: Converter) -> Expr:
     if dtype == "int32":
         return c.const(value)
     if dtype == "bool":
@@ -105,8 +113,9 @@ def convert_float(obj: Live, c: Converter) -> Expr:
 
 @converts(*STRINGS)
 def convert_string(obj: Live, c: Converter) -> Expr:
-    text = str(obj.value)
-    return Text(text) if "\n" in text else c.const(text)
+    text = obj.value
+    node: Expr | None = c.interned.get((text, None))
+    return node or (Text(str(text)) if "\n" in text else c.const(str(text)))
 
 
 def dimension(obj: Live, c: Converter) -> Any:
@@ -130,7 +139,7 @@ def _is_rebuilt(obj: Live, build: Callable[[Live, Live], Live]) -> bool:
 
 @converts(*_keys(*_ARITHMETIC))
 def convert_arithmetic(obj: Live, c: Converter) -> Expr:
-    name, a, b = _name(obj), obj.a, obj.b
+    name, a, b = _name(type(obj)), obj.a, obj.b
     sign, build = _ARITHMETIC[name]
     literals = is_literal(a) + is_literal(b)
     if literals or name == "Div":
@@ -143,7 +152,7 @@ def convert_arithmetic(obj: Live, c: Converter) -> Expr:
 
 @converts(*_keys(*_COMPARISONS))
 def convert_comparison(obj: Live, c: Converter) -> Expr:
-    name, a, b = _name(obj), obj.a, obj.b
+    name, a, b = _name(type(obj)), obj.a, obj.b
     # Python itself evaluates a lambda, and turns `1 < x` round.
     if is_literal(a) and (is_literal(b) or c.in_lambda):
         return call(f"T.{name}", c(a), c(b))
@@ -152,7 +161,7 @@ def convert_comparison(obj: Live, c: Converter) -> Expr:
 
 @converts(*_keys("And", "Or"))
 def convert_logic(obj: Live, c: Converter) -> Expr:
-    name, a, b = _name(obj), obj.a, obj.b
+    name, a, b = _name(type(obj)), obj.a, obj.b
     if c.in_lambda or c.dtype(obj) != "bool" or is_literal(a) or is_literal(b):
         return call(f"T.{name}", c(a), c(b))
     return BinaryOp(name.lower(), c(a), c(b))

@@ -31,7 +31,7 @@ from .annotations import global_info
 from .bindings import fragment, relax_function, visibility
 from .buffers import define_matched
 from .converter import Converter, converts, handle_of
-from .installed import RELEASE, Live, ffi, items, key_of, tvm
+from .installed import RELEASE, Live, ffi, items, key_of, map_size, tvm
 from .statements import with_threads
 from .values import entries_of, table
 
@@ -119,7 +119,7 @@ def _member(obj: Live, name: str, c: Converter) -> Any:
 
 def _remembered_member(obj: Live, name: str, c: Converter) -> Any:
     infos = c.module.global_infos
-    key = (handle_of(obj), name, handle_of(infos) if len(infos) else 0)
+    key = (handle_of(obj), name, handle_of(infos) if map_size(infos) else 0)
     c.members[key] = c.earlier_members.get(key) or ((obj, infos), c.placed(_member(obj, name, c), obj))
     return c.members[key][1]
 

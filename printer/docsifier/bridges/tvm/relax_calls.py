@@ -6,7 +6,7 @@ import math
 import struct
 from typing import Any
 
-from ...dialects.tvmscript import Attribute, Call, Const, Expr, List, Load, Symbol, Tensor, Tuple, call
+from ...dialects.tvmscript import Attribute, Call, Const, Expr, List, Load, Symbol, Tensor, Tuple, Var, call
 from .annotations import dimensions, instance
 from .converter import Converter, converts
 from .installed import IntImm, Live, ffi, items, key_of, resolve
@@ -21,6 +21,8 @@ DESTINATION_PASSING = frozenset(
     for name in ("call_tir", "call_tir_inplace", "call_tir_with_grad", "call_dps_packed", "dist.call_tir_local_view")
 )
 
+_DISTRIBUTED = "relax.DTensorType"
+_VARIABLES_ONLY = frozenset({Var})
 _TAKE_BARE_TYPES = ("R.call_pure_packed", "R.invoke_closure", "R.call_builtin_with_ctx")
 _FORMAT_POSITION = {"R.print": 0, "R.assert_op": 1}
 _STRINGS = (*STRINGS, "relax.expr.StringImm")
@@ -78,9 +80,11 @@ def convert_constant(obj: Live, c: Converter) -> Any:
 
 @converts(*TUPLES)
 def convert_tuple(obj: Live, c: Converter) -> Expr:
+    fields = c.each(obj.fields)
     if not c.in_relax:
-        return Tuple(c.each(obj.fields))
-    fields = tuple([value(field, c) for field in items(obj.fields)])
+        return Tuple(fields)
+    if not _VARIABLES_ONLY.issuperset(map(type, fields)):
+        fields = tuple([value(field, c) for field in items(obj.fields)])
     return Tuple(fields) if fields else call("R.tuple")
 
 
@@ -112,7 +116,8 @@ def convert_extern(obj: Live, c: Converter) -> Expr:
 
 
 def _callee(obj: Live, c: Converter) -> Any:
-    return Const(str(obj.global_symbol)) if key_of(obj) == EXTERN else value(obj, c)
+    key = key_of(obj)
+    return c(obj) if key == "ir.GlobalVar" else Const(str(obj.global_symbol)) if key == EXTERN else value(obj, c)
 
 
 def _keywords(obj: Live, c: Converter) -> dict[str, Expr]:
@@ -128,14 +133,17 @@ def _destination_passing(obj: Live, name: str, c: Converter) -> Expr | None:
     args, types = items(obj.args), items(obj.ty_args)
     if len(args) not in (2, 3) or len(types) != 1:
         return None
-    several = key_of(types[0]) == "ir.TupleType"
-    outputs = items(types[0].fields) if several else types
-    if several and len(outputs) == 1:  # a list of one would be read as its item
-        return None
-    nodes = tuple([instance(c(each)) for each in outputs])
-    if name == "R.call_tir" and "relax.DTensorType" in map(key_of, outputs):
+    kind = key_of(types[0])
+    if kind == "ir.TupleType":
+        outputs = items(types[0].fields)
+        if len(outputs) == 1:  # a list of one would be read as its item
+            return None
+        distributed = _DISTRIBUTED in map(key_of, outputs)
+        keywords: dict[str, Expr] = {"out_ty": List(tuple([instance(c(each)) for each in outputs]))}
+    else:
+        distributed, keywords = kind == _DISTRIBUTED, {"out_ty": instance(c(types[0]))}
+    if distributed and name == "R.call_tir":
         name = "R.dist.call_tir"
-    keywords: dict[str, Expr] = {"out_ty": List(nodes) if several else nodes[0]}
     if obj.attrs is not None:
         keywords |= {key: each for key, each in _keywords(obj, c).items() if getattr(each, "entries", None) != ()}
     if len(args) == 3:
@@ -174,8 +182,7 @@ def _truth_value(obj: Live, node: Any, c: Converter) -> Any:
     return Const(bool(obj.value)) if type(obj) is IntImm and c.dtype(obj) == "bool" else node
 
 
-def _operator(obj: Live, c: Converter) -> Expr | None:
-    op_name = str(obj.op.name)
+def _operator(obj: Live, op_name: str, c: Converter) -> Expr | None:
     name = "R" + op_name.removeprefix("relax")
     if op_name in DESTINATION_PASSING:
         return _destination_passing(obj, name, c)
@@ -201,18 +208,19 @@ def convert_call(obj: Live, c: Converter) -> Expr:
     callee = key_of(op)
     if callee == EXTERN:
         return _packed(obj, c)
-    if not (op.name.startswith("relax.") if callee == "ir.Op" else c.in_relax):
-        return convert_intrinsic(obj, op, c)
-    if callee == "ir.Op" and (named := _operator(obj, c)):
+    op_name = str(op.name) if callee == "ir.Op" else None
+    if not (c.in_relax if op_name is None else op_name.startswith("relax.")):
+        return convert_intrinsic(obj, op_name, c)
+    if op_name is not None and (named := _operator(obj, op_name, c)):
         return named
     args, types = items(obj.args), items(obj.ty_args)
-    if callee != "ir.Op" and obj.attrs is None and not types:
+    if op_name is None and obj.attrs is None and not types:
         return Call(c(op), tuple([value(arg, c, bare=False) for arg in args]))
     keywords: dict[str, Expr] = {"ty_args": _type_arguments(types, c, bare=False)} if types else {}
     operands = List(tuple([explicit(arg, c) for arg in args]))
-    if callee == "ir.Op" and obj.attrs is None:
-        return call("R.emit_with_ty", Const(str(op.name)), operands, **keywords)
+    if op_name is not None and obj.attrs is None:
+        return call("R.emit_with_ty", Const(op_name), operands, **keywords)
     if obj.attrs is not None:
         with c.setting(module=None, nodes=dict(c.nodes)):  # a device cannot go by its name here
             keywords["attrs"] = attrs_value(obj.attrs, c)
-    return call("T.Call", Const(str(op.name)) if callee == "ir.Op" else c(op), operands, **keywords)
+    return call("T.Call", c(op) if op_name is None else Const(op_name), operands, **keywords)

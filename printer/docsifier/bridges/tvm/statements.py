@@ -27,6 +27,7 @@ from ...dialects.tvmscript import (
     call,
 )
 from ...dialects.tvmscript.base import Body
+from ...dialects.tvmscript.tir.loops import ZERO
 from .buffers import initialised, region
 from .converter import Converter, converts, handle_of
 from .installed import RELEASE, IntImm, Live, items, key_of, map_size, resolve
@@ -36,7 +37,6 @@ from .values import attribute, entries_of, table
 
 _LOOP_KINDS = ("serial", "parallel", "vectorized", "unroll", "thread_binding")
 _THREAD_INDEX = 1
-_ZERO = Const(0)
 _SCOPE_IDS = (
     "cluster_id", "cta_id", "cta_id_in_cluster", "warpgroup_id", "warp_id", "warp_id_in_wg", "lane_id", "thread_id",
     "thread_id_in_wg", "cta_id_in_pair",
@@ -107,7 +107,7 @@ def _annotations(annotations: dict[str, Live], kind: str, c: Converter) -> dict[
 @converts("tirx.For")
 def convert_for(obj: Live, c: Converter) -> Body:
     kind, start, extent, var = _LOOP_KINDS[obj.kind], obj.min, obj.extent, obj.loop_var
-    first, last = (_ZERO, c(extent)) if is_int(start, 0) else (c(start), stop_of(start, extent, c))
+    first, last = (ZERO, c(extent)) if is_int(start, 0) else (c(start), stop_of(start, extent, c))
     keywords: dict[str, Expr] = {}
     if obj.thread_binding is not None:
         keywords["thread"] = c.const(str(obj.thread_binding.thread_tag))
