@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 
 import docsifier as ds
@@ -64,6 +66,79 @@ def test_a_function_may_be_renamed_within_a_group(lang):
     status = PassManager([rename, lang.renumber({11: 1, 21: 2})]).run(lang.module)
     assert list(passes.functions_of(status.module)) == ["FIRST", "SECOND"]
     assert lang.numbers(status.module) == [1, 12, 2]
+
+
+def test_a_renamed_function_is_printed_and_never_taken_for_its_namesake(lang, log):
+    rename = function_pass(lambda func, mod, ctx: ds.replace(func, name="second"), name="rename")
+    context = PassContext(instruments=[passes.PrintAfterAll(["rename"], sink=log.append)])
+    status = PassManager([rename, lang.renumber({11: 1, 21: 2})]).run(lang.module, context)
+    assert lang.numbers(status.module) == [1, 12, 2]
+    assert lang.numbers(ds.extract(log[0], lang.dialect)[0].ir) == [11, 12]
+
+
+@pytest.mark.parametrize("table", [tuple, list, lambda functions: {each.name: each for each in functions}])
+def test_a_pass_sees_what_the_group_has_done_so_far(lang, log, table):
+    look = function_pass(lambda func, mod, ctx: log.append(lang.numbers(mod)) or func, name="look")
+    module = table(lang.module.functions)
+    result = PassManager([lang.renumber({11: 1, 21: 2}), look])(module)
+    assert log == [[1, 12, 21]] * 2 + [[1, 12, 2]] * 2
+    assert (type(result), list(passes.functions_of(result))) == (type(module), ["first", "second"])
+
+
+def test_a_pass_may_add_a_function_in_place(lang):
+    def add_helper(func, mod, ctx):
+        if len(mod) == 2:
+            mod.insert(0, ds.replace(func, name="helper"))
+        return lang.renumbered(func, {11: 1, 21: 2})
+
+    result = passes.functions_of(PassManager([function_pass(add_helper)])(list(lang.module.functions)))
+    assert {name: lang.numbers(each) for name, each in result.items()} == {
+        "helper": [11, 12],
+        "first": [1, 12],
+        "second": [2],
+    }
+
+
+def test_a_change_within_a_group_says_that_other_functions_are_left_out(lang, log):
+    manager, context = (
+        PassManager([lang.renumber({21: 2})]),
+        PassContext(0, (), (), [passes.PrintAfterChange(sink=log.append)]),
+    )
+    manager.run(lang.module, context)
+    manager.run(passes.with_functions(lang.module, {"first": None}), context)
+    assert [text.splitlines()[:2] for text in log] == [
+        ["Print IR after: renumber (changed functions only)", "# changed: second"],
+        ["Print IR after: renumber", "# changed: second"],
+    ]
+
+
+def calls_made_by(work):
+    count = 0
+
+    def on_event(*_):
+        nonlocal count
+        count += 1
+
+    earlier = sys.getprofile()
+    sys.setprofile(on_event)
+    try:
+        work()
+    finally:
+        sys.setprofile(earlier)
+    return count
+
+
+def test_the_calls_of_a_group_and_its_instruments_grow_with_the_module_and_not_its_square(lang, log):
+    printers = [kind(sink=log.append) for kind in (passes.PrintAfterAll, passes.PrintAfterChange)]
+    context = PassContext(instruments=[*printers, passes.VerifyEach(False), passes.ReportLostSpans()])
+
+    def calls(count):
+        functions = tuple(ds.replace(lang.module.functions[1], name=f"f{number}") for number in range(count))
+        module = ds.replace(lang.module, functions=functions)
+        return calls_made_by(lambda: PassManager([lang.renumber({21: 2})])(module, context))
+
+    calls(1)  # fills the caches
+    assert calls(120) < 4.2 * calls(30)
 
 
 def test_the_context_and_requirements_are_honoured(lang, log, step):

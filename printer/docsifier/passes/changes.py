@@ -12,13 +12,19 @@ from ..ir.equality import fingerprint
 from ..ir.schema import MAPPING, NODE, SCALAR, SEQUENCE, is_node, kinds, name_hint, read, schemas
 from ..ir.traverse import variables
 from .output import as_ir, is_opaque
-from .units import functions_of, with_functions
+from .units import Slot, functions_of, with_functions
 
 GROUP = "group("
 """How the name of a PassManager's group of function and block passes begins."""
 
-current_function: ContextVar[str | None] = ContextVar("docsifier.passes.function", default=None)
-"""The one function that the running pass is given, while a PassManager goes unit by unit."""
+current_slot: ContextVar[Slot | None] = ContextVar("docsifier.passes.slot", default=None)
+"""That of the one function which the running pass is given, while a PassManager goes unit by unit."""
+
+
+def in_focus(mod: object) -> Any:
+    """The module as IR; within a group, with only the function at hand. A look at all, for each, is quadratic."""
+    slot = current_slot.get()
+    return as_ir(mod) if slot is None else slot.alone(mod)
 
 
 def is_frozen(value: object) -> bool:

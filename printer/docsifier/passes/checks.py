@@ -15,7 +15,7 @@ from ..ir.schema import is_variable, schemas
 from ..ir.traverse import walk
 from ..ir.verify import Diagnostic, verify
 from ..syntax.errors import ParseError
-from .changes import current_function, is_frozen
+from .changes import current_slot, in_focus, is_frozen
 from .diagnostics import DiagnosticError, rendered
 from .info import PassInfo
 from .instrument import Nesting, PassInstrument
@@ -99,9 +99,8 @@ class VerifyEach(PassInstrument):
 
     def _unit_is_sound(self, ir: object) -> bool:
         """Spares checking a whole module for each of its functions. It is checked when their group ends."""
-        name = current_function.get()
-        function = None if name is None else functions_of(ir).get(name)
-        return function is not None and not _Health(function, self._roundtrip, self._dialect).faults
+        units = functions_of(in_focus(ir)).values() if current_slot.get() else ()
+        return any(not _Health(unit, self._roundtrip, self._dialect).faults for unit in units)
 
     def exit_pass_ctx(self) -> None:
         self._latest = None
@@ -160,5 +159,5 @@ class ReportLostSpans(PassInstrument):
 
 
 def _units(mod: object) -> dict[str | None, Any]:
-    ir = as_ir(mod)
+    ir = in_focus(mod)
     return dict(functions_of(ir).items()) or {None: ir}

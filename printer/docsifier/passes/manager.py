@@ -9,14 +9,14 @@ from itertools import groupby
 from typing import Any, TypeVar, overload
 
 from .base import Pass, run_observed
-from .changes import GROUP, Snapshot, Version, current_function, is_frozen
+from .changes import GROUP, Snapshot, Version, current_slot, is_frozen
 from .context import PassContext
 from .info import PassError, PassInfo
 from .kinds import BlockPass, UnitPass
 from .output import Sink, checked_sink, write
 from .registry import as_pass
 from .sequential import Schedule, Sequential
-from .units import functions_of, with_functions
+from .units import Slot, slots_of
 
 P = TypeVar("P", bound=Pass)
 
@@ -186,10 +186,9 @@ class _Run:
             schedule.done.add(each.info.name)  # on each function, it runs before the later members
 
         def work(mod: Any, _ctx: PassContext) -> Any:
-            functions = functions_of(mod)
-            for position, name in enumerate(functions):
-                if name in units:
-                    self._settle(passes, position, name, functions[name], required)
+            for slot in slots_of(mod):
+                if slot.name in units:
+                    self._settle(passes, _Unit(slot, Version(units[slot.name])), required)
             return self.status.module
 
         self.active = passes[0].info.name
@@ -197,9 +196,8 @@ class _Run:
         info = PassInfo(0, f"{GROUP}{', '.join(each.info.name for each in passes)})", is_pipeline=True)
         run_observed(info, work, self.status.module, self._ctx, required=True)
 
-    def _settle(self, passes: Sequence[UnitPass], position: int, name: str, function: Any, required: set[str]) -> None:
-        unit = _Unit(position, name, Version(function))
-        history = [unit.version]
+    def _settle(self, passes: Sequence[UnitPass], unit: _Unit, required: set[str]) -> None:
+        name, history = unit.slot.name, [unit.version]
         self.status.failed_function = name
         for rounds in range(1, self._manager.max_rounds + 1):
             busy = tuple(each.info.name for each in passes if self._apply(each, unit, each.info.name in required))
@@ -214,35 +212,35 @@ class _Run:
 
     def _apply(self, pass_: UnitPass, unit: _Unit, required: bool) -> bool:
         """Run one pass on one function, and return whether it changed it. Instruments see the whole module."""
+        slot = unit.slot
         old = new = unit.version.ir
 
         def work(mod: Any, ctx: PassContext) -> Any:
             nonlocal new
-            inner = current_function.set(None)  # for any passes that this one runs
+            inner = current_slot.set(None)  # for any passes that this one runs
             try:
-                new = pass_.transform_unit(unit.name, old, mod, ctx)
+                new = pass_.transform_unit(slot.name, old, mod, ctx)
             finally:
-                current_function.reset(inner)
-            return mod if new is old else with_functions(mod, {unit.name: new})
+                current_slot.reset(inner)
+            slot.follow(mod, old)
+            return mod if new is old else slot.replaced(mod, new)
 
         self.active = pass_.info.name
-        token = current_function.set(unit.name)
+        slot.follow(self.status.module, old)
+        token = current_slot.set(slot)
         try:
             self.status.module = run_observed(pass_.info, work, self.status.module, self._ctx, required=required)[0]
         finally:
-            current_function.reset(token)
+            current_slot.reset(token)
         earlier, unit.version = unit.version, unit.version if new is old and is_frozen(new) else Version(new)
         if unit.version.same_as(earlier):
             return False
-        self._changed.setdefault(pass_.info.name, {})[unit.name] = None
-        if functions_of(new).keys() != {unit.name}:
-            names = list(functions_of(self.status.module))
-            unit.name = names[unit.position] if unit.position < len(names) else unit.name  # it may have been renamed
+        self._changed.setdefault(pass_.info.name, {})[slot.name] = None
+        slot.rename(self.status.module)
         return True
 
 
 @dataclass(slots=True)
 class _Unit:
-    position: int
-    name: str
+    slot: Slot
     version: Version

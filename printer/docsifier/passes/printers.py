@@ -13,7 +13,7 @@ from typing import Any
 from ..engine import Options, printing
 from ..engine.tables import Dialects
 from .base import Pass
-from .changes import GROUP, Changes, Snapshot, current_function
+from .changes import GROUP, Changes, Snapshot, current_slot, in_focus, is_frozen
 from .context import PassContext
 from .info import PassInfo, checked_names
 from .instrument import Nesting, PassInstrument
@@ -108,8 +108,7 @@ class _Printer(PassInstrument):
         return _matches(info.name, self._passes) and listens(self._sink)
 
     def _print(self, when: str, info: PassInfo, mod: object, remark: str = "") -> None:
-        unit = current_function.get()
-        text = self._format.text(as_ir(mod), None if unit is None else [unit])
+        text = self._format.text(in_focus(mod))
         if text is not None:
             self._write(f"{when}: {info.name}", [remark] if remark else [], text)
 
@@ -154,8 +153,13 @@ class PrintOnFailure(_Printer):
 class PrintAfterChange(_Printer):
     """After a pass that changed something, print the functions that it changed or added, and name those it removed."""
 
+    @staticmethod
+    def _snapshot(mod: object) -> Snapshot:
+        """In a module that is not frozen, a function pass can change other functions too."""
+        return Snapshot(in_focus(mod) if is_frozen(mod) else mod)
+
     def run_before_pass(self, mod: Any, info: PassInfo) -> None:
-        self._running.push(info, Snapshot(mod) if self._watches(info) else None)
+        self._running.push(info, self._snapshot(mod) if self._watches(info) else None)
 
     def run_on_failure(self, mod: Any, info: PassInfo, error: BaseException) -> None:
         self._running.pop(info)
@@ -164,14 +168,15 @@ class PrintAfterChange(_Printer):
         before = self._running.pop(info)
         if before is None:
             return
-        after = Snapshot(mod)
+        after = self._snapshot(mod)
         found = after.changes_since(before)
         wanted = self._format.wanted
         elsewhere = found.elsewhere and not self._format.filters
         changes = Changes(wanted(found.changed), wanted(found.added), wanted(found.removed), elsewhere)
         if changes:
             shown = changes.changed + changes.added
-            partial = len(shown) < len(after.functions)
+            slot = current_slot.get()
+            partial = len(shown) < len(after.functions) or (slot is not None and not slot.is_only)
             names = {"changed": changes.changed, "added": changes.added, "removed": changes.removed}
             remarks = [f"{verb}: {', '.join(listed)}" for verb, listed in names.items() if listed]
             heading = f"after: {info.name}{' (changed functions only)' * partial}"
@@ -208,7 +213,7 @@ class DumpIR(PassInstrument):
 
     def run_after_pass(self, mod: Any, info: PassInfo) -> None:
         # Of a group that goes unit by unit, one file is enough: that of the group.
-        is_whole = info.name.startswith(GROUP) if info.is_pipeline else current_function.get() is None
+        is_whole = info.name.startswith(GROUP) if info.is_pipeline else current_slot.get() is None
         if info.name in (self._passes or ()) or (is_whole and _matches(info.name, self._passes)):
             self._dump(info.name, mod)
 

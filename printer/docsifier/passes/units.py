@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 
 from ..ir.schema import MAPPING, NODE, SEQUENCE, VARIABLE, Field, kinds, name_hint, read, schemas
@@ -47,7 +49,80 @@ def with_functions(ir: Any, changes: Mapping[str, object]) -> Any:
             fields[field] = {key: each for key, each in zip(table, new, strict=True) if each is not None}
         else:
             fields[field] = rebuilt(table, [each for each in new if each is not None])  # type: ignore[assignment]
-    return fields[""] if "" in fields else schemas[type(ir)].replace(ir, fields)
+    return _with_tables(ir, fields)
+
+
+def _with_tables(ir: Any, tables: dict[str, Any]) -> Any:
+    return tables[""] if "" in tables else schemas[type(ir)].replace(ir, tables)
+
+
+@dataclass(slots=True)
+class Slot:
+    """Where a module keeps one function, so that it can be shown or replaced without a look at the others."""
+
+    name: str
+    is_only: bool
+    _fields: tuple[str, ...] = ()
+    """All that hold members. There are none if the function is its own module."""
+    _field: str = ""
+    _key: Any = None
+
+    def alone(self, ir: Any) -> Any:
+        """The module without its other members."""
+        if not self._fields:
+            return ir
+        tables = {field: rebuilt(_table(ir, field), []) for field in self._fields}
+        table = _table(ir, self._field)
+        entry = [self._key, table[self._key]] if kinds[type(table)] == MAPPING else [table[self._key]]
+        return _with_tables(ir, {**tables, self._field: rebuilt(table, entry)})
+
+    def follow(self, ir: Any, function: object) -> None:
+        """Find the function again by its name, if a pass has moved it within a module that is not frozen."""
+        if not self._fields:
+            return
+        with suppress(LookupError):
+            if _table(ir, self._field)[self._key] is function:
+                return
+        moved = next((slot for slot in slots_of(ir) if slot.name == self.name), None)
+        if moved is None:
+            raise KeyError(f"no function '{self.name}'")
+        self._fields, self._field, self._key = moved._fields, moved._field, moved._key
+
+    def replaced(self, ir: Any, new: object) -> Any:
+        """The module with `new` in this place."""
+        if not self._fields:
+            return new
+        table = _table(ir, self._field)
+        if kinds[type(table)] == MAPPING:
+            return _with_tables(ir, {self._field: {**table, self._key: new}})
+        items = list(table)
+        items[self._key] = new
+        return _with_tables(ir, {self._field: rebuilt(table, items)})
+
+    def rename(self, ir: Any) -> None:
+        """Take the name that the function has now. One that repeats keeps its number."""
+        name = next(iter(functions_of(self.alone(ir))), self.name)
+        if name != self.name.rpartition("#")[0]:
+            self.name = name
+
+
+def slots_of(ir: object) -> list[Slot]:
+    """One for each of `functions_of(ir)`, in the same order."""
+    tables = _tables(ir)
+    names = list(_functions(ir, tables))
+    if not tables:
+        return [Slot(name, is_only=True) for name in names]
+    fields = tuple(field for field, _, _ in tables)
+    places = [
+        (field, key)
+        for field, table, _ in tables
+        for key in (table if kinds[type(table)] == MAPPING else range(len(table)))
+    ]
+    return [Slot(name, len(names) == 1, fields, *place) for name, place in zip(names, places, strict=True)]
+
+
+def _table(ir: Any, field: str) -> Any:
+    return read(ir, field) if field else ir
 
 
 def is_function(node: object) -> bool:
