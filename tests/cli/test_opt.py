@@ -129,6 +129,14 @@ def test_a_program_is_picked_out_of_a_log():
     assert "= 8" in opt("log.txt:bump -p simplify").stdout
 
 
+@pytest.mark.parametrize("end", ["A[0] = A[1] *", "def g(A: T.Buf", "@T.prim_func"])
+def test_a_dump_that_is_cut_short_is_unusable(end):
+    Path("log.txt").write_text(f"Print IR after: Cut\n{PROGRAM[: PROGRAM.rindex(end) + len(end)]}")
+    result = opt("log.txt -p dce -o out.py")
+    assert (result.exit_code, Path("out.py").exists()) == (2, False)
+    assert "truncated" in result.stderr
+
+
 def replay(stderr):
     return opt(next(line for line in stderr.splitlines() if "docsifier opt" in line).replace("docsifier opt", ""))
 
@@ -190,6 +198,8 @@ def test_a_pass_of_tvm_runs_between_ours():
         ("in.py -p dce --config a=1", "candidates are"),
         ("in.py -p mine:bump --config mine.to=many", "takes int"),
         ("in.py -p mine:bump,mine:crash --disable bump", "'crash' requires 'bump', which is disabled"),
+        ("in.py -p mine:bump,mine:crash --reproducer ./in.py", "would overwrite the input"),
+        ("in.py:1 -p mine:bump,mine:crash --reproducer in.py", "would overwrite the input"),
         ("in.py -p dce -o absent/out.py", "cannot write"),
         ("in.py -p dce --dump-dir in.py/dumps", "cannot write"),
     ],

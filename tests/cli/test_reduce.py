@@ -308,3 +308,18 @@ def test_the_candidates_of_a_reproducer_are_reproducers_that_do_not_quote_the_er
     kept = read_reproducer(Path("out.py").read_text())
     assert (kept.passes, kept.opt_level, kept.error) == (("simplify",), 3, saved.error)
     assert code() == MINIMUM
+
+
+def test_a_dump_is_not_overwritten_by_way_of_its_folder(folder):
+    dump = folder / "001_Pass.py"
+    dump.write_text(PROGRAM)
+    assert "never overwritten" in reduce("--test", "true", "-o", dump.name, file=".", status=2).stderr
+    assert dump.read_text() == PROGRAM
+    for _ in range(2):
+        reduce("--test", "grep -q T.exp", "--resume", file=".")
+    assert code() == MINIMUM
+
+
+def test_the_candidate_has_the_extension_of_the_file_and_not_of_the_label():
+    Path("in.txt").write_text(f"Print IR after: tirx.Simplify\n{PROGRAM}")
+    assert "/candidate.txt\n" in reduce("--test", "echo {}; false", file="in.txt:tirx.Simplify", status=2).stderr

@@ -1,8 +1,10 @@
 """`docsifier trace`."""
 
+import gzip
 import os
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import pytest
@@ -167,10 +169,33 @@ def test_unusable_input_gets_a_message(arguments, message):
     assert message in result.stderr
 
 
-def test_the_report_never_overwrites_the_log(log):
-    path = log("compile.log", ("A", "a"))
-    assert run(path, "--html", path).exit_code == 2
-    assert path.read_text().startswith("Print IR")
+def test_the_report_never_overwrites_what_it_is_made_from(log, recording, tmp_path):
+    path, dump, folder = log("compile.log", ("A", "a")), tmp_path / "001_A.py", recording("run", "first", A="second")
+    dump.write_text(function("a"))
+    stored = [folder / "events.jsonl", folder / "trace.json", *(folder / "functions").iterdir()]
+    for source, page in [(path, path), (f"{path}:1", path), (tmp_path, dump), *((folder, each) for each in stored)]:
+        content, result = page.read_bytes(), run(source, "--html", page)
+        assert (result.exit_code, page.read_bytes()) == (2, content)
+        assert "would overwrite the input" in result.stderr
+    for source in (tmp_path, folder) * 2:
+        assert run(source, "--html", source / "report.html").exit_code == 0
+
+
+def test_the_report_is_compressed_if_its_name_says_so(tmp_path):
+    run(MIXED, "--html", tmp_path / "report.html.gz")
+    assert gzip.decompress((tmp_path / "report.html.gz").read_bytes()) == run(MIXED, "--html", "-").stdout_bytes
+
+
+@pytest.mark.skipif(os.name != "posix", reason="it needs a named pipe")
+def test_the_report_goes_into_a_pipe_and_does_not_replace_it(log, tmp_path):
+    path, pipe, received = log("compile.log", ("A", "a")), tmp_path / "pipe", []
+    os.mkfifo(pipe)
+    reader = threading.Thread(target=lambda: received.append(pipe.read_bytes()), daemon=True)
+    reader.start()
+    run(path, "--html", pipe)
+    assert pipe.is_fifo()
+    reader.join()
+    assert received == [run(path, "--html", "-").stdout_bytes]
 
 
 def test_progress_shows_on_a_terminal_and_nowhere_else():

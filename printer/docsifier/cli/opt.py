@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import functools
-import gzip
 import inspect
 import os
 import sys
@@ -22,8 +21,9 @@ from ..engine.options import did_you_mean
 from ..passes.config import ENABLE_SPAN_BUILDER
 from ..passes.sequential import Schedule
 from ..syntax.highlight import display
-from ..tools.files import InputError, write_atomically
+from ..tools.files import STDIN, InputError
 from .inputs import DIFFERS, OK, Reading, reads_programs
+from .outputs import cannot_write, overwrites, write_output
 from .pass_specs import load_stock_passes, parse_config, read_input, resolve_passes, saved_specs, split_specs
 
 _PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
@@ -129,6 +129,8 @@ def command(
     named = split_specs(specs)
     chosen = resolve_passes(named)  # before a long parse
     mod, saved = read_input(reading, file)
+    if saved is None and watching.reproducer is not None and overwrites(watching.reproducer, file, reading):
+        raise click.UsageError("--reproducer would overwrite the input")
     if saved is not None and not named:
         named = saved_specs(saved, file)
         chosen = resolve_passes(named)
@@ -159,13 +161,17 @@ def command(
     except Exception as error:
         name = culprit.name if error is culprit.error else ""
         if isinstance(error, OSError) and not name:
-            raise InputError(f"cannot write {error.filename}: {(error.strerror or '').lower()}") from None
+            raise cannot_write(error.filename, error) from None
         click.echo(_failure(error, name), err=True)
         return DIFFERS
     finally:
         if isinstance(instruments[0], passes.PassTimingInstrument):
             click.echo(instruments[0].render(), err=True)
-    _write(script(result, reading.dialects, show_spans=watching.show_spans), output)
+    text = script(result, reading.dialects, show_spans=watching.show_spans)
+    if output is None or output == STDIN:
+        display(text, sys.stdout)
+    else:
+        write_output(output, text + "\n")
     return OK
 
 
@@ -201,23 +207,6 @@ def _failure(error: Exception, name: str) -> str:
     where = [f"  raised at {each.filename}:{each.lineno}, in {each.name}" for each in frames[-1:]]
     who = f"pass '{name}'" if name else "the pipeline"
     return "\n".join([f"{who} failed: {type(error).__name__}: {error}", *where, *notes])
-
-
-def _write(text: str, output: str | None) -> None:
-    if output in (None, "-"):
-        display(text, sys.stdout)
-        return
-    assert output is not None
-    data = f"{text}\n".encode()
-    data = gzip.compress(data, mtime=0) if output.endswith(".gz") else data
-    try:
-        if os.path.exists(output) and not os.path.isfile(output):  # a device or a pipe cannot be replaced
-            with open(output, "wb") as file:
-                file.write(data)
-        else:
-            write_atomically(output, data)
-    except OSError as error:
-        raise InputError(f"cannot write {output}: {(error.strerror or '').lower()}") from None
 
 
 def _listing() -> Iterator[str]:

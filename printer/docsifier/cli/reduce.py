@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import dataclasses
-import gzip
 import os
 import re
 import shlex
@@ -21,8 +20,9 @@ import click
 
 from ..api import script
 from ..passes import Reproducer
+from ..tools.diff.text import counted
 from ..tools.extract.choosing import split_choice
-from ..tools.files import STDIN, InputError, write_atomically
+from ..tools.files import STDIN, InputError
 from ..tools.reduce import FlakyTestWarning, NotInterestingError, Progress, ReduceError, reduce_with_passes
 from ..tools.reduce.commands import CommandRunner
 from ..tools.reduce.processes import Outcome, ProcessTest, Runner
@@ -30,9 +30,9 @@ from ..tools.reduce.search import Traversal
 from ..tools.reduce.workers import WorkerRunner
 from . import opt
 from .inputs import DIFFERS, OK, Reading, reads_programs
+from .outputs import INTERRUPTED, is_special, overwrites, write_output
 from .pass_specs import read_input, resolve_passes, saved_specs, split_specs
 
-_INTERRUPTED = 130
 _QUIET_SECONDS = 30  # off a terminal, the longest time between two lines of progress
 _PASSES_COMMENT = "# passes: "
 _REPORT = re.compile(r"^(pass '[^']*'|the pipeline) (?:.*:\n(?:.*?:\d+: )?)?(.*)", re.MULTILINE)
@@ -96,20 +96,13 @@ class _Keeper:
 
     def _effort(self) -> str:
         assert self.latest is not None
-        return f"{_counted(self.latest.tests, 'test')} in {self.latest.seconds:.1f} s"
+        return f"{counted(self.latest.tests, 'test')} in {self.latest.seconds:.1f} s"
 
     def _save(self, text: str) -> None:
-        data = text.encode("utf-8", "backslashreplace")
-        try:
-            write_atomically(self._output, gzip.compress(data, mtime=0) if self._output.endswith(".gz") else data)
-        except OSError as error:
-            raise InputError(f"cannot write {self._output}: {(error.strerror or '').lower()}") from None
+        write_output(self._output, text)
         lines = sum(line.lstrip()[:1] not in ("", "#") for line in text.split("\n"))
-        self._sizes[1:] = [f"{_counted(lines, 'line')} ({len(data):,} bytes)"]
-
-
-def _counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+        size = len(text.encode("utf-8", "backslashreplace"))
+        self._sizes[1:] = [f"{counted(lines, 'line')} ({size:,} bytes)"]
 
 
 def _regex(_ctx: click.Context, _param: click.Parameter, pattern: str | None) -> re.Pattern[str] | None:
@@ -158,7 +151,7 @@ def command(
     """
     if os.name != "posix":
         raise InputError("docsifier reduce needs a POSIX system, such as Linux, macOS or WSL")
-    _check_output(file, output)
+    _check_output(reading, file, output)
     source = output if resume and os.path.exists(output) else file
     runner = _runner(test, test_py, reading)
     replays = test is None and test_py is None
@@ -198,7 +191,7 @@ def command(
     except KeyboardInterrupt:
         kept = f". {keeper.summary()}\nAdd --resume to go on from there." if keeper and keeper.latest else ""
         click.echo(f"interrupted{kept}", err=True)
-        return _INTERRUPTED
+        return INTERRUPTED
     for warning in caught:
         click.echo(f"warning: {warning.message}", err=True)
     if not quiet:
@@ -223,11 +216,10 @@ def _runner(test: str | None, test_py: str | None, reading: Reading) -> Runner:
     return WorkerRunner(test_py or f"{__name__}:{_replay.__name__}", reading.dialect_references)
 
 
-def _check_output(file: str, output: str) -> None:
-    if output == STDIN or (os.path.exists(output) and not os.path.isfile(output)):
+def _check_output(reading: Reading, file: str, output: str) -> None:
+    if output == STDIN or is_special(output):
         raise click.BadParameter("the result is rewritten as it improves, so it needs a file", param_hint="--output")
-    inputs = [path for path in (file, split_choice(file)[0]) if os.path.exists(path)]
-    if os.path.exists(output) and any(os.path.samefile(path, output) for path in inputs):
+    if overwrites(output, file, reading):
         raise click.BadParameter("this is the input, which is never overwritten", param_hint="--output")
     if not os.access(os.path.dirname(os.path.realpath(output)), os.W_OK):
         raise InputError(f"cannot write {output}: its folder is missing or read-only")
@@ -243,7 +235,7 @@ def _passes_left(reading: Reading, output: str, given: list[str], saved: Reprodu
 
 def _filename(file: str) -> str:
     """Tests may go by the extension. The rest of the name is plain, so that a command needs no quotes around it."""
-    suffix = Path(file.removesuffix(".gz")).suffix
+    suffix = Path(split_choice(file)[0].removesuffix(".gz")).suffix
     return "candidate" + (suffix if re.fullmatch(r"\.\w+", suffix, re.ASCII) else ".py")
 
 

@@ -17,8 +17,7 @@ from ..tools.diff.text import counted
 from ..tools.files import InputError
 from ..tools.trace.recorder import Recorder, recording
 from .inputs import complain
-
-_INTERRUPTED = 130
+from .outputs import INTERRUPTED
 
 
 @click.command("run", context_settings={"allow_interspersed_args": False})
@@ -74,7 +73,7 @@ def _execute(code: CodeType) -> int:
     except BaseException as error:
         frames = error.__traceback__ and error.__traceback__.tb_next  # without this function's own
         sys.excepthook(type(error), error.with_traceback(frames), frames)
-        return _INTERRUPTED if isinstance(error, KeyboardInterrupt) else 1
+        return INTERRUPTED if isinstance(error, KeyboardInterrupt) else 1
     return 0
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import sys
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
@@ -11,14 +10,15 @@ import click
 
 from ..syntax.highlight import display, wants_colour
 from ..tools.diff.text import painted
-from ..tools.files import STDIN, InputError, name_of, write_atomically
+from ..tools.files import STDIN, InputError, name_of
 from ..tools.trace import Trace
-from ..tools.trace.folder import is_trace_folder, read_folder
+from ..tools.trace.folder import belongs_to, is_trace_folder, read_folder
 from ..tools.trace.listing import Listing, amount, summary
 from ..tools.trace.logs import read_log
 from ..tools.trace.queries import diverge, find
 from ..tools.trace.report import html_report
 from .inputs import DIFFERS, OK, UNUSABLE, Reading, complain, reads_programs
+from .outputs import overwrites, write_output
 
 T = TypeVar("T")
 
@@ -61,7 +61,9 @@ def command(
         raise click.UsageError("--find needs some text")
     if source == other == STDIN:
         raise click.UsageError("standard input can be read only once")
-    if page is not None and os.path.exists(page) and os.path.exists(source) and os.path.samefile(page, source):
+    if page is not None and (
+        belongs_to(source, page) if is_trace_folder(source) else overwrites(page, source, reading)
+    ):
         raise click.UsageError("--html would overwrite the input")
     trace = _read(source, reading)
     traces = [trace] if other is None else [trace, _read(other, reading)]
@@ -158,13 +160,10 @@ def _show(trace: Trace, number: int, function: str | None) -> int:
 
 
 def _write_page(trace: Trace, page: str, function: str | None) -> int:
-    data = html_report(trace, _with_progress(trace.steps, "Writing the report"), function).encode()
+    html = html_report(trace, _with_progress(trace.steps, "Writing the report"), function)
     if page == STDIN:
-        click.echo(data, nl=False)
+        click.echo(html.encode(), nl=False)
         return OK
-    try:
-        write_atomically(page, data)
-    except OSError as error:
-        raise InputError(f"{page}: cannot write: {(error.strerror or str(error)).lower()}") from None
+    write_output(page, html)
     click.echo(f"{page}: {summary(trace)}")
     return OK

@@ -34,6 +34,12 @@ def is_trace_folder(path: str | os.PathLike[str]) -> bool:
     return os.path.isfile(os.path.join(path, MANIFEST)) and os.path.isfile(os.path.join(path, EVENTS))
 
 
+def belongs_to(folder: str, path: str) -> bool:
+    """Whether a file is part of the trace in a folder, rather than something kept beside it."""
+    file, root = Path(path).resolve(), Path(folder).resolve()
+    return file in (root / MANIFEST, root / EVENTS) or file.parent in (root / FUNCTIONS, root / CONSTANTS)
+
+
 class FolderWriter:
     """Nothing is buffered, and a file is whole before an event names it, so the process may die at any moment."""
 

@@ -1,0 +1,46 @@
+"""Writing a command's result to the file that the user named, and telling when that would destroy an input."""
+
+from __future__ import annotations
+
+import gzip
+import os
+
+from ..tools.extract.choosing import split_choice
+from ..tools.files import STDIN, InputError, write_atomically
+from .inputs import Reading
+
+INTERRUPTED = 130
+"""The exit status after Ctrl-C."""
+
+
+def write_output(path: str, text: str) -> None:
+    """Compressed if the name ends in `.gz`. Raises InputError."""
+    data = text.encode("utf-8", "backslashreplace")
+    data = gzip.compress(data, mtime=0) if path.endswith(".gz") else data
+    try:
+        if is_special(path):
+            with open(path, "wb") as file:
+                file.write(data)
+        else:
+            write_atomically(path, data)
+    except OSError as error:
+        raise cannot_write(path, error) from None
+
+
+def is_special(path: str) -> bool:
+    """Whether it is something that a new file must not take the place of, such as a device or a pipe."""
+    return os.path.exists(path) and not os.path.isfile(path)
+
+
+def cannot_write(path: str, error: OSError) -> InputError:
+    return InputError(f"cannot write {path}: {(error.strerror or str(error)).lower()}")
+
+
+def overwrites(output: str, argument: str, reading: Reading) -> bool:
+    """Whether `output` is a file that is read for an argument such as `FILE`, `FILE:2` or a folder of dumps."""
+    path = split_choice(argument)[0]
+    if STDIN in (output, path) or not (os.path.isfile(output) and os.path.exists(path)):
+        return False
+    if os.path.isdir(path) and os.path.samefile(path, os.path.dirname(os.path.realpath(output))):
+        return any(os.path.samefile(output, each.filename) for each in reading.stream(path))
+    return os.path.samefile(output, path)
