@@ -148,6 +148,20 @@ def test_the_context_and_requirements_are_honoured(lang, log, step):
     assert (lang.numbers(status.module), log) == ([2, 12, 21], ["prepare"])
 
 
+def test_a_manager_within_a_pipeline_shares_its_requirements(lang, log, step):
+    manager = PassManager([step("b", required=["a"])])
+    passes.Sequential([step("a"), manager, step("c", required=["b"])])(lang.module)
+    assert log == ["a", "b", "c"]
+    with pytest.raises(passes.PassError, match="'b' requires 'a', but no pass is called"):
+        passes.Sequential([step("too early"), manager])(lang.module)
+    assert log == ["a", "b", "c"]
+
+
+@pytest.mark.parametrize("pipeline", [PassManager, passes.Sequential])
+def test_a_lone_name_is_one_pass(pipeline):
+    assert [each.info.name for each in pipeline("dce").passes] == ["dce"]
+
+
 def test_a_member_that_requires_a_later_one_has_it_run_first(lang):
     group = [lang.renumber({11: 0, 1: 2}, "b", required=["a"]), lang.renumber({11: 1}, "a")]
     assert lang.numbers(PassManager(group)(lang.module)) == [2, 12, 21]

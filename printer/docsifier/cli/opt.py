@@ -19,7 +19,7 @@ from ..api import script
 from ..bridges import adopt
 from ..engine.options import did_you_mean
 from ..passes.config import ENABLE_SPAN_BUILDER
-from ..passes.sequential import Schedule
+from ..passes.sequential import Pipeline, Schedule
 from ..syntax.highlight import display
 from ..tools.files import STDIN, InputError
 from .inputs import DIFFERS, OK, Reading, reads_programs
@@ -187,7 +187,7 @@ def _names(given: tuple[str, ...], names: dict[str, str], chosen: list[passes.Pa
 def _all_names(chosen: list[passes.Pass]) -> Iterator[str]:
     for each in chosen:
         yield each.info.name
-        if isinstance(each, passes.Sequential | passes.PassManager):
+        if isinstance(each, Pipeline):
             yield from _all_names(list(each.passes))
 
 

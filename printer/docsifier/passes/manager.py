@@ -14,8 +14,8 @@ from .context import PassContext
 from .info import PassError, PassInfo
 from .kinds import BlockPass, UnitPass
 from .output import Sink, checked_sink, write
-from .registry import as_pass
-from .sequential import Schedule, Sequential
+from .registry import as_pass, as_passes
+from .sequential import Pipeline, Schedule
 from .units import Slot, slots_of
 
 P = TypeVar("P", bound=Pass)
@@ -65,7 +65,7 @@ class Status:
         return "\n".join(lines) or "nothing changed"
 
 
-class PassManager(Pass):
+class PassManager(Pipeline):
     """Runs passes in the order they were added. Consecutive function and block passes form a group.
 
     A group takes one function at a time, and goes round until nothing changes, or for `max_rounds`.
@@ -76,7 +76,7 @@ class PassManager(Pass):
         if max_rounds < 1:
             raise ValueError(f"max_rounds must be at least 1, not {max_rounds}")
         self.max_rounds = max_rounds
-        self.passes = [as_pass(each) for each in passes]
+        self.passes: list[Pass] = as_passes(passes)
 
     @overload
     def add(self, pass_: P, /) -> P: ...
@@ -98,16 +98,16 @@ class PassManager(Pass):
                 return self.run(mod)
         run = _Run(self, mod, PassContext.current())
         try:
-            run_observed(self.info, lambda _mod, _ctx: run.all(), mod, PassContext.current())
+            run_observed(self.info, lambda _mod, ctx: run.all(Schedule(self.passes, ctx)), mod, PassContext.current())
         except Exception as error:
             status = run.status
             status.error = error
             status.failed = (error.pass_name if isinstance(error, PassError) else None) or run.active
         return run.status
 
-    def transform(self, mod: Any, ctx: PassContext) -> Any:
+    def _run_on(self, schedule: Schedule, mod: Any, ctx: PassContext) -> Any:
         run = _Run(self, mod, ctx)
-        result = run.all()
+        result = run.all(schedule)
         for each in run.status.unsettled:
             ctx.emit(str(each), severity="warning")
         return result
@@ -137,7 +137,7 @@ def _tree(stage: Pass | list[UnitPass], depth: int) -> Iterator[str]:
         label, inner = "for each function, until nothing changes", stage
     elif isinstance(stage, PassManager):
         label, inner = stage.info.name, _stages(stage.passes)
-    elif isinstance(stage, Sequential):
+    elif isinstance(stage, Pipeline):
         label, inner = stage.info.name, stage.passes
     else:
         kind = "block" if isinstance(stage, BlockPass) else "function" if isinstance(stage, UnitPass) else "module"
@@ -156,8 +156,7 @@ class _Run:
         self.status = Status(mod)
         self.active = manager.info.name
 
-    def all(self) -> Any:
-        schedule = Schedule(self._manager.passes, self._ctx)
+    def all(self, schedule: Schedule) -> Any:
         try:
             for stage in _stages(each for each in self._manager.passes if self._ctx.pass_enabled(each.info)):
                 if isinstance(stage, list):

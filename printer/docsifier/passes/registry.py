@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import TypeVar
 
 from ..engine.options import did_you_mean
@@ -57,3 +57,8 @@ def as_pass(entry: object) -> Pass:
     if not isinstance(made, Pass):
         raise TypeError(advice)
     return made
+
+
+def as_passes(entries: Iterable[object] | None) -> list[Pass]:
+    """A lone name would otherwise be taken for a list of letters."""
+    return [as_pass(each) for each in ([entries] if isinstance(entries, str) else entries or ())]

@@ -3,16 +3,28 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from .base import Pass, run_observed
 from .context import PassContext
 from .info import PassError, PassInfo
-from .registry import as_pass, get_pass
+from .registry import as_passes, get_pass
 
 
-class Sequential(Pass):
+class Pipeline(Pass):
+    """A pass that runs others. Within another pipeline it shares that one's schedule."""
+
+    passes: Sequence[Pass]
+
+    def transform(self, mod: Any, ctx: PassContext) -> Any:
+        return self._run_on(Schedule(self.passes, ctx), mod, ctx)
+
+    def _run_on(self, schedule: Schedule, mod: Any, ctx: PassContext) -> Any:
+        raise NotImplementedError
+
+
+class Sequential(Pipeline):
     """Runs those of `passes` that the context enables. They may be given by their registered names."""
 
     def __init__(
@@ -24,10 +36,9 @@ class Sequential(Pass):
         traceable: bool = False,
     ) -> None:
         super().__init__(PassInfo(opt_level, name, required, traceable, is_pipeline=True))
-        self.passes = tuple(as_pass(each) for each in passes or ())
+        self.passes: tuple[Pass, ...] = tuple(as_passes(passes))
 
-    def transform(self, mod: Any, ctx: PassContext) -> Any:
-        schedule = Schedule(self.passes, ctx)
+    def _run_on(self, schedule: Schedule, mod: Any, ctx: PassContext) -> Any:
         return functools.reduce(lambda mod, each: schedule.run(each, mod), self.passes, mod)
 
     def __iter__(self) -> Iterator[Pass]:
@@ -55,7 +66,7 @@ class Schedule:
     def _learn(self, passes: Iterable[Pass]) -> None:
         for each in passes:
             self._known.setdefault(each.info.name, each)
-            if isinstance(each, Sequential):
+            if isinstance(each, Pipeline):
                 self._learn(each.passes)
 
     def _check(self, pass_: Pass, chain: tuple[str, ...]) -> None:
@@ -74,7 +85,7 @@ class Schedule:
             if {name, needed.info.name} & set(self._ctx.disabled_pass):
                 raise PassError(f"{needs}, which is disabled", chain[0])
             self._check(needed, (*chain, needed.info.name))
-        for inner in pass_.passes if isinstance(pass_, Sequential) else ():
+        for inner in pass_.passes if isinstance(pass_, Pipeline) else ():
             if self._ctx.pass_enabled(inner.info):
                 self._check(inner, (*chain, inner.info.name) if len(chain) > 1 else (inner.info.name,))
         self._sound.add(id(pass_))
@@ -95,11 +106,9 @@ class Schedule:
         return self.run_alone(pass_, mod)
 
     def run_alone(self, pass_: Pass, mod: Any, *, required: bool = False) -> Any:
-        def nested(mod: Any, _ctx: PassContext) -> Any:
-            assert isinstance(pass_, Sequential)
-            return functools.reduce(lambda mod, each: self.run(each, mod), pass_.passes, mod)
-
-        work = nested if type(pass_).transform is Sequential.transform else pass_.transform
+        work: Callable[[Any, PassContext], Any] = pass_.transform
+        if isinstance(pass_, Pipeline) and type(pass_).transform is Pipeline.transform:  # a subclass may have its own
+            work = functools.partial(pass_._run_on, self)
         mod, ran = run_observed(pass_.info, work, mod, self._ctx, required=required)
         if ran:
             self.done.add(pass_.info.name)
