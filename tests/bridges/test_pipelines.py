@@ -1,4 +1,5 @@
 import io
+import shlex
 import threading
 
 import pytest
@@ -196,3 +197,13 @@ def test_opt_runs_passes_of_tvm_by_name():
 def test_a_name_that_gives_no_pass_is_explained(name, message):
     with pytest.raises(ValueError, match=message):
         tvm_pass(name)
+
+
+def test_a_reproducer_names_a_pass_of_tvm_as_opt_takes_it(tmp_path):
+    broken = ds.parse(NETWORK.replace("R.nn.relu(conv)", "R.add(conv, w)"))
+    saver = passes.CrashReproducer(tmp_path / "crash.py", sink=io.StringIO())
+    with pytest.raises(ValueError, match="cannot load"), passes.PassContext(instruments=[saver]):
+        tvm_pass("relax.transform.LegalizeOps")(broken)
+    assert saver.command.endswith("--passes tvm:relax.transform.LegalizeOps")
+    replay = CliRunner().invoke(cli, shlex.split(saver.command)[1:])
+    assert (replay.exit_code, replay.stderr.partition(":")[0]) == (1, "pass 'LegalizeOps' failed")

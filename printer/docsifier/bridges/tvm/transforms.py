@@ -41,9 +41,9 @@ def _context_like(ctx: PassContext) -> AbstractContextManager[object]:
 
 
 class _TVMPass(Pass):
-    def __init__(self, wrapped: Live) -> None:
+    def __init__(self, wrapped: Live, origin: str | None) -> None:
         info = info_of(wrapped.info)
-        super().__init__(PassInfo(info.opt_level, info.name))  # even a Sequential is one step here
+        super().__init__(PassInfo(info.opt_level, info.name, origin=origin))  # even a Sequential is one step here
         self._wrapped = wrapped
 
     def transform(self, mod: Any, ctx: PassContext) -> Any:
@@ -83,7 +83,9 @@ def _made(name: str, args: tuple[Any, ...], keywords: dict[str, Any]) -> Live:
 
 def tvm_pass(transform: Live, /, *args: Any, **keywords: Any) -> Pass:
     """One of TVM's passes as one of ours. Give the pass, or its dotted name and any arguments that it takes."""
+    origin = None
     if isinstance(transform, str):
+        origin = None if args or keywords else f"tvm:{transform}"  # as `docsifier opt` takes it, for a reproducer
         name, transform = transform, _made(transform, args, keywords)
         if not isinstance(transform, tvm.transform.Pass):
             raise ValueError(f"{name} is not a pass")
@@ -93,4 +95,4 @@ def tvm_pass(transform: Live, /, *args: Any, **keywords: Any) -> Pass:
         raise TypeError(
             f"expected one of TVM's passes, such as LegalizeOps(), or its name; not a {type(transform).__name__}"
         )
-    return _TVMPass(transform)
+    return _TVMPass(transform, origin)
