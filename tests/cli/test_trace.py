@@ -132,6 +132,27 @@ def test_against_compares_inputs_and_takes_a_log_with_a_recording(log, recording
     assert run(one, "--against", log("same", ("A", "a"), ("B", "b"), ("All", "b"))).exit_code == 0
 
 
+def test_against_warns_that_a_log_and_a_recording_may_differ_in_spelling(log, recording):
+    one, warning = recording("one", "first", A="a"), "compare two recordings or two logs"
+    assert warning in run(one, "--against", log("other", ("A", "b"))).stdout
+    assert warning not in run(one, "--against", recording("two", "first", A="b")).stdout
+    assert warning not in run(log("x", ("A", "a")), "--against", log("y", ("A", "b"))).stdout
+
+
+@pytest.mark.parametrize(("callee", "status"), [("R.matmul", 0), ("R.outer", 1)])
+def test_against_does_not_compare_constants_that_one_run_omits(tmp_path, callee, status):
+    module = ds.parse((INPUTS.parent / "corpus/tvm-0.27/relax/constants.tvmscript").read_text("utf-8"))
+    with record(tmp_path / "run"):
+        becomes("A", module)(module)
+    bare, whole = tmp_path / "bare.log", tmp_path / "whole.log"
+    bare.write_text("Print IR after: A\n" + ds.script(module, show_meta=False).replace("R.matmul", callee), "utf-8")
+    whole.write_text("Print IR after: A\n" + ds.script(module), "utf-8")
+    for first, second in [(tmp_path / "run", bare), (bare, tmp_path / "run"), (whole, bare)]:
+        result = run(first, "--against", second)
+        assert result.exit_code == status
+        assert "were not compared" in result.stdout
+
+
 def test_a_recording_of_another_dialect_asks_for_it(tmp_path):
     before, after = (toy.Func("f", (), (toy.Print(toy.Num(value)),)) for value in (1, 2))
     with record(tmp_path / "run"):

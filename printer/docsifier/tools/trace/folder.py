@@ -110,6 +110,7 @@ def _manifest(folder: str) -> dict[str, Any]:
 class _Reader:
     def __init__(self, folder: str, dialect: Dialects | None, limits: Limits | None) -> None:
         self.trace = Trace(folder, [], dialect=dialect)
+        self.trace.is_recording = True
         self.ended = False
         self._folder, self._limits = folder, limits
         self._dialects = listed(dialect) or [default_dialect()]

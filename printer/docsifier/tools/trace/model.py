@@ -148,6 +148,7 @@ class Trace:
     remarks: list[str] = field(default_factory=list)
     """What holds for the whole trace, such as how the script ended."""
     dialect: Dialects | None = field(default=None, repr=False)
+    is_recording: bool = field(default=False, repr=False, init=False)
     tallies: dict[tuple[str, str], tuple[int, int, int]] = field(default_factory=dict, repr=False)
 
     def changed(self, function: str | None = None) -> list[Step]:

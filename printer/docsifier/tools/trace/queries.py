@@ -6,11 +6,18 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from functools import cache
 from itertools import takewhile
-from typing import Literal
+from typing import Any, Literal
 
+from ...dialects import default_dialect
+from ...engine import parsing
+from ...engine.tables import listed
+from ...ir.equality import equal
+from ...ir.markers import Unknown
+from ...ir.traverse import rewrite, walk
 from .amounts import script_lines
-from .model import Kind, Program, Step, Trace, differences
+from .model import Kind, Part, Program, Step, Trace, differences
 from .parts import REST
 
 _DEFINITION = re.compile(r"( *)def +([^\s(\[]+)")
@@ -111,6 +118,16 @@ def diverge(first: Trace, second: Trace, function: str | None = None) -> Diverge
     def relevant(changes: dict[str, Kind]) -> dict[str, Kind]:
         return {name: kind for name, kind in changes.items() if function in (None, name)}
 
+    @cache
+    def is_alike(ours: Part | None, theirs: Part | None) -> bool:
+        return ours is not None and theirs is not None and _differ_by_omission(first, ours.load(), theirs.load())
+
+    def between(ours: Program, theirs: Program) -> dict[str, Kind]:
+        found = relevant(differences(ours, theirs))
+        return {
+            name: kind for name, kind in found.items() if not is_alike(ours.parts.get(name), theirs.parts.get(name))
+        }
+
     for a, b in _aligned(first.in_finishing_order(), second.in_finishing_order()):
         if a is None or b is None:
             step = a or b
@@ -122,13 +139,25 @@ def diverge(first: Trace, second: Trace, function: str | None = None) -> Diverge
                 return Divergence("only", (a, b))
             continue
         known = a.input_is_known and b.input_is_known
-        if known and a.before and b.before and (changes := relevant(differences(a.before, b.before))):
+        if known and a.before and b.before and (changes := between(a.before, b.before)):
             return Divergence("input", (a, b), (a.before, b.before), changes)
-        if a.after and b.after and (changes := relevant(differences(a.after, b.after))):
+        if a.after and b.after and (changes := between(a.after, b.after)):
             return Divergence("result", (a, b), (a.after, b.after), changes)
         if a.outcome != b.outcome:
             return Divergence("outcome", (a, b))
     return None
+
+
+def _differ_by_omission(trace: Trace, ours: Any, theirs: Any) -> bool:
+    """Whether all that differs is that one holds constants where the other's text left them out."""
+
+    def without_constants(ir: object) -> object:
+        again = parsing.parse(trace.script(ir), listed(trace.dialect) or default_dialect())
+        # A function alone numbers its constants afresh.
+        return rewrite(again, lambda node: Unknown(node.type_key, 0) if type(node) is Unknown else None)
+
+    omits = [Unknown in map(type, walk(each)) for each in (ours, theirs)]
+    return omits[0] != omits[1] and equal(without_constants(ours), without_constants(theirs))
 
 
 def _aligned(first: list[Step], second: list[Step]) -> Iterator[tuple[Step | None, Step | None]]:
