@@ -263,6 +263,22 @@ def test_a_failing_pipeline_shrinks_and_keeps_its_own_error():
     assert Path("out.py").read_text().startswith("# passes: failing_passes:lower,failing_passes:emit\n")
 
 
+def test_a_pass_error_has_to_stay_the_same_error():
+    Path("refusing.py").write_text(
+        PASSES.replace("ValueError", "ds.passes.PassError").replace("as ds", "as ds, docsifier.passes")
+    )
+    reduce("--passes", "refusing:lower,refusing:emit")
+    assert code() == MINIMUM
+
+
+def test_a_stock_pass_has_to_keep_its_reason_for_failing():
+    module = "@I.ir_module\nclass Module:\n    @R.function\n    def main(x: R.Tensor):\n        return x\n"
+    saved = Reproducer(module, ("rewrite-outputs",), {"rewrite.outputs": ["absent"]})
+    Path("in.py").write_text(saved.file_text("in.py"))
+    reduce()
+    assert "has no value 'absent'" in CliRunner().invoke(cli, ["opt", "out.py"]).stderr
+
+
 def test_a_command_is_told_the_passes():
     done = reduce("--passes", "a,b,c", "--test", 'test {passes} = "$DOCSIFIER_PASSES" && echo {passes} | grep b # {}')
     assert done.stdout == "passes: b\n"

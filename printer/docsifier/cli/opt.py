@@ -199,9 +199,9 @@ def _check_pipeline(chosen: list[passes.Pass], context: passes.PassContext) -> N
 
 
 def _failure(error: Exception, name: str) -> str:
-    """What went wrong and, if it was in the user's own code, on which line."""
+    """What went wrong and, if it was in the user's own code, on which line. `docsifier reduce` reads this."""
     notes = list(getattr(error, "__notes__", ()))
-    if isinstance(error, passes.PassError):
+    if isinstance(error, passes.PassError) and str(error).startswith("pass '"):  # it says who failed already
         return "\n".join([str(error), *notes])
     frames = [each for each in traceback.extract_tb(error.__traceback__) if not each.filename.startswith(_PACKAGE)]
     where = [f"  raised at {each.filename}:{each.lineno}, in {each.name}" for each in frames[-1:]]

@@ -96,7 +96,7 @@ class _Rewriter(_StockPass):
                 raise CutError(f"give the values at which to cut, as in --config {self._option}=NAME,NAME")
             return self._cut(ir, names, self._function or ctx.config.get(_FUNCTION))
         except CutError as error:
-            raise CutError(f"{self._name}: {error}", self._name) from None
+            raise CutError(f"pass '{self._name}' failed: {error}", self._name) from None
 
     @staticmethod
     @abstractmethod
