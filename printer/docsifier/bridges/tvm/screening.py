@@ -36,17 +36,10 @@ _ELSEWHERE = frozenset(
 )  # fmt: skip
 _RUN_CODE = frozenset(
     {
-        "call_kernel",
-        "emit_te",
-        "inline",
-        "jit",
-        "macro",
-        "meta_class",
-        "pyfunc",
-        "register_script_namespace",
+        "call_kernel", "emit_te", "inline", "jit", "macro", "meta_class", "pyfunc", "register_script_namespace",
         "rewriter",
     }
-)
+)  # fmt: skip
 _ATTRIBUTES = frozenset(
     {
         "access_ptr", "allocated_addr", "astype", "buffer", "byte_offset", "data", "dtype", "elem_offset", "layout",
@@ -55,19 +48,8 @@ _ATTRIBUTES = frozenset(
     }
 )  # fmt: skip
 """Those of buffers, expressions and functions."""
-_RISKY_BUILTINS = vars(builtins).keys() - {
-    "abs",
-    "all",
-    "any",
-    "id",
-    "len",
-    "max",
-    "min",
-    "pow",
-    "range",
-    "round",
-    "sum",
-}
+_HARMLESS_BUILTINS = {"abs", "all", "any", "id", "len", "max", "min", "pow", "range", "round", "sum"}
+_RISKY_BUILTINS = vars(builtins).keys() - _HARMLESS_BUILTINS
 _SHAPED = ("Tensor", "Shape", "DTensor")
 
 
