@@ -133,3 +133,13 @@ def test_text_that_needs_no_upgrade_stays_as_it_is(path):
 def test_an_address_is_typed_already():
     text = '@T.prim_func\ndef f(A: T.Buffer((4,))):\n    p: T.let[T.handle("float32", "global")] = T.address_of(A[0])'
     assert ds.script(ds.parse(text), spelling="0.27").endswith(text)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [("i:i + 2", "T.Ramp(i, 1, 2)"), ("i:i + 1", "i"), ("i:i + 2:2", "i"), ("2:2", "2:2"), ("4:0", "4:0")],
+)
+def test_a_slice_becomes_a_ramp_only_if_it_has_several_lanes(old, new):
+    function = '@T.prim_func\ndef f(A: T.Buffer((8,), "int32"), i: T.int32):\n    A[0] = A[{}] + 1\n'
+    upgraded = ds.script(ds.parse(CLASSIC + function.format(old)), spelling="0.27")
+    assert upgraded.endswith(f"A[0] = A[{new}] + 1")

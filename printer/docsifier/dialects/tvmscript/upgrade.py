@@ -182,9 +182,12 @@ def _vector_load(node: Region) -> Load | None:
     stride = 1 if step is None else getattr(step, "value", None)
     if type(stride) is not int or not stride or not identical(base, other) or (high - low) % stride:
         return None
+    lanes = (high - low) // stride
+    if lanes < 1:
+        return None
     dtype = next((each.dtype for each in walk(stop) if type(each) is Const), None)
-    lanes = Const((high - low) // stride)
-    return Load(node.buffer, (*others, call("T.Ramp", start, step or Const(1, dtype), lanes)), span=node.span)
+    index = start if lanes == 1 else call("T.Ramp", start, step or Const(1, dtype), Const(lanes))
+    return Load(node.buffer, (*others, index), span=node.span)
 
 
 def _sum(value: Expr) -> tuple[Expr | None, int]:
