@@ -46,8 +46,9 @@ def test_only_the_bridge_imports_tvm():
 def test_nothing_evaluates_text_or_reads_scripts_with_python_s_parser():
     for path in MODULES:
         names = {node.id for node in ast.walk(ast.parse(path.read_text("utf-8"))) if isinstance(node, ast.Name)}
-        # One runs the user's program; the other makes sure that a test file it has rewritten is still Python.
-        if not (path.match("cli/run.py") or path.match("testing/literals.py")):
+        # The first runs the user's program, the second makes sure that a test file it has rewritten is still Python,
+        # and the third compiles functions from the names of a class's fields, as dataclasses do.
+        if not any(map(path.match, ["cli/run.py", "testing/literals.py", "ir/compiled.py"])):
             assert not names & {"eval", "exec", "compile"}, path
         # What goes to TVM's evaluator is our own text, and must be screened by the parser that TVM uses.
         # And in a Python file that libcst has rejected, Python's parser tells the line.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import partial
-from typing import Any, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 from ..ir.codecs import summary
 from ..ir.markers import Cycle
@@ -14,7 +14,7 @@ from ..ir.span import Span
 from ..ir.stack import STRIDE, deeper
 from ..ir.survey import MALFORMED, Fault, Survey, describe
 from ..syntax import doc
-from ..syntax.render import render_expression
+from ..syntax.expressions import ExpressionWriter
 from . import comments, generic_print
 from .dialect import Printed, PrintRule
 from .frames import Frame
@@ -32,8 +32,22 @@ Step: TypeAlias = Callable[[object, bool], Result]
 _PLACEHOLDER = doc.Id("_")  # stands in an attempt that will be thrown away
 
 
+def _accepted(returned: Printed) -> Result:
+    """What a rule gave in a quick attempt, which cannot go on to another rule."""
+    result = as_result(returned)
+    if result is None:
+        raise StartAgain
+    return result
+
+
 class IRDocsifier(Scopes):
     """The `d` of a print rule. `d(node)` gives an expression, and `d.block(body)` gives statements."""
+
+    __slots__ = (
+        "_broken", "_checked", "_depth", "_dialect", "_level", "_open", "_printed", "_quick", "_quick_by_token",
+        "_retried", "_rules", "_shares", "_states", "_usual_prefixes", "_visits", "_writer", "faults", "generic_depth",
+        "global_infos", "header", "incomplete", "notes", "pool", "program",
+    )  # fmt: skip
 
     def __init__(self, program: object, tables: Tables, options: Options, found: Survey, plan: Plan) -> None:
         super().__init__(tables, options, found, plan)
@@ -54,6 +68,10 @@ class IRDocsifier(Scopes):
         self._quick_by_token = {"": self._quick}
         self._rules: dict[tuple[str, type], list[PrintRule]] = {}
         self._states = States()
+        if not TYPE_CHECKING:  # rules ask these so often that a method's own frame would show
+            self.state, self.holds = self._states.__getitem__, found.schemas.__contains__
+        self._usual_prefixes = {new: old for old, new in self._prefixes.items()}
+        self._writer = ExpressionWriter()
         self._open: dict[int, int] = {}
         self._level = self._depth = self._visits = 0
         self._retried: set[int] = set()
@@ -105,28 +123,25 @@ class IRDocsifier(Scopes):
 
     def statements(self, body: Any) -> None:
         """Add the statements for a list of nodes, or for one node, to the current frame."""
-        frame, names = self.frames[-1], self.names
+        frame, names, show_spans = self.frames[-1], self.names, self.options.show_spans
         for node in body if type(body) is tuple or kinds[type(body)] == SEQUENCE else (body,):
             frame.mark = names.clock
-            stmts = self.statement(node)  # may first add declarations to the frame
+            rule = self._quick.get(type(node))
+            span = None if rule is None else getattr(node, "span", None)
+            if rule is None or (span is not None and (type(span) is not Span or span.remarks or show_spans)):
+                stmts = self.statement(node)  # may first add declarations to the frame
+            elif isinstance(returned := rule(node, self), doc.Stmt):
+                frame.stmts.append(returned)
+                continue
+            else:
+                stmts = self._finish(node, _accepted(returned), 0)
             frame.stmts += stmts
         frame.mark = names.clock
 
     def statement(self, node: object) -> list[doc.Stmt]:
         """The statements for one node, with its comments and the marks of its faults."""
-        rule = self._quick.get(type(node))
-        if rule is None:
-            notes = len(self.notes)
-            return self._finish(node, self._dispatch(node, True), notes)
-        returned = rule(node, self)  # a quick attempt has no faults, and so no notes
-        if isinstance(returned, doc.Stmt) and not self.options.show_spans:
-            span = getattr(node, "span", None)
-            if span is None or (type(span) is Span and span.remarks is None):
-                return [returned]
-        result = as_result(returned)
-        if result is None:
-            raise StartAgain
-        return self._finish(node, result, 0)
+        rule, notes = self._quick.get(type(node)), len(self.notes)
+        return self._finish(node, self._dispatch(node, True) if rule is None else _accepted(rule(node, self)), notes)
 
     def emit(self, *stmts: doc.Stmt) -> None:
         """Add finished statements to the current frame."""
@@ -157,7 +172,7 @@ class IRDocsifier(Scopes):
         """Whether an expression came out in generic form. As a statement of its own, it would read as that node."""
         name = (printed.callee.text or "") if type(printed) is doc.Call else ""
         root, dot, rest = name.partition(".")
-        usual = next((old for old, new in self._prefixes.items() if new == root), root)
+        usual = self._usual_prefixes.get(root, root)
         return usual == "ds" or usual + dot + rest in self.tables.constructors
 
     def remember(self, node: object, expr: doc.Expr, frame: Frame | None = None) -> doc.Expr:
@@ -165,7 +180,7 @@ class IRDocsifier(Scopes):
         # Among rivals its text depends on where it is, and a careful attempt has to see every use of a variable.
         if self.tables.rivals or (frame is not None and self.plan.careful):
             return expr
-        if isinstance(expr, (doc.Call, doc.Literal)) and (text := render_expression(expr))[0] != "-":
+        if isinstance(expr, (doc.Call, doc.Literal)) and (text := self._writer.whole(expr))[0] != "-":
             expr.text = text
         self._docs[id(node)] = expr
         self._alive.append(node)
@@ -294,10 +309,10 @@ class IRDocsifier(Scopes):
             return None
         if not self.plan.careful:
             self._quick[cls] = rules[0]
-            result = as_result(rules[0](node, self))
-            if result is None or not (as_statement or isinstance(result, doc.Expr)):
+            printed = _accepted(rules[0](node, self))
+            if not (as_statement or isinstance(printed, doc.Expr)):
                 raise StartAgain
-            return result
+            return printed
         for rule in rules:
             if (id(node), rule) not in self.plan.failed and (as_statement or rule not in self.plan.statement_rules):
                 result = self._try(rule, node, as_statement)

@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from ..ir.schema import name_hint, schemas
+from ..ir.schema import name_hint
 from ..syntax import doc
 from .docsifier import IRDocsifier
 from .frames import Frame
@@ -19,6 +19,7 @@ class HastyDocsifier(IRDocsifier):
     def __init__(self, *args: Any) -> None:
         super().__init__(*args)
         self._met: set[int] = set()
+        self._hint_fields = {cls: schema.hint_field or "" for cls, schema in self._survey.schemas.items()}
         self._caught: dict[int, doc.Expr] = {}  # the variables that were matched first, and then defined
 
     def define(
@@ -31,7 +32,7 @@ class HastyDocsifier(IRDocsifier):
         if hint is not None or self.plan.hints:
             self._alive.append(obj)  # a rule may have made it, and its id must not pass to a variable
             return super().define(obj, frame, hint)
-        own = getattr(obj, schemas[type(obj)].hint_field or "", None)
+        own = getattr(obj, self._hint_fields[type(obj)], None)
         name = self._docs[key] = self.names.take_doc(own if type(own) is str else name_hint(obj))
         (frame or self.frames[-1]).scope.defined.append(obj)
         return name
@@ -60,6 +61,6 @@ class HastyDocsifier(IRDocsifier):
         return name
 
     def _forget(self, objects: Iterable[object]) -> None:
-        if self._caught:
-            self._docs |= {key: self._caught[key] for key in map(id, objects) if key in self._caught}
+        for key in self._caught.keys() & map(id, objects) if self._caught else ():
+            self._docs[key] = self._caught[key]
         super()._forget(objects)

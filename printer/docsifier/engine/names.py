@@ -63,10 +63,11 @@ class Names:
     def take_doc(self, hint: str) -> doc.Id:
         """`take`, as a Doc. Most hints come again and again, and are free each time."""
         known = self._docs.get(hint)
-        if known is None or hint in self.taken:
-            name = self.take(hint)
-            known = self._docs[name] = doc.Id(name)
-            return known
+        if hint in self.taken or (known is None and not is_legal(hint)):
+            return doc.Id(self.take(hint))
+        if known is None:
+            known = self._docs[hint] = doc.Id(hint)
+            self.given.add(hint)
         self.taken.add(hint)
         self.last_used[hint] = self.clock
         self.clock += 1

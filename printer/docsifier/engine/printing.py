@@ -65,7 +65,7 @@ def _once(d: IRDocsifier) -> str | None:
     try:
         return _text(d, d.plan)
     finally:
-        vars(d).clear()  # its frames refer back to it, so all that it holds would wait for the collector
+        d._dismantle()
 
 
 def _print(ir: object, dialect: Dialects | None, options: Options, default: Callable[[], Dialect] | None) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import dataclasses
+from itertools import repeat
 from typing import Any, TypeAlias
 
 from ..syntax import doc
@@ -17,9 +18,10 @@ def as_result(returned: object) -> Result | None:
         return [returned]
     if isinstance(returned, doc.Expr):
         return returned
-    if isinstance(returned, list | tuple) and all(isinstance(each, doc.Stmt | doc.Expr) for each in returned):
-        return [doc.ExprStmt(each) if isinstance(each, doc.Expr) else each for each in returned]
-    return None
+    if not isinstance(returned, (list, tuple)):
+        return None
+    stmts = [doc.ExprStmt(each) if isinstance(each, doc.Expr) else each for each in returned]
+    return stmts if all(map(isinstance, stmts, repeat(doc.Stmt))) else None
 
 
 def flaw_in(returned: object, checked: dict[int, object] | None) -> str | None:

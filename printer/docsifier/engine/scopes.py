@@ -18,6 +18,13 @@ from .tables import Tables
 
 
 class Scopes(ABC):
+    # With more than thirty attributes in its dict, Python would be slower to find any of them, or any method.
+    __slots__ = (
+        "__dict__", "__weakref__", "_alive", "_ceiling", "_declared", "_docs", "_factories", "_journal", "_last_names",
+        "_matching", "_prefixes", "_survey", "_symbols", "again", "escapes", "frames", "names", "options", "plan",
+        "prefixes_used", "root", "tables", "token",
+    )  # fmt: skip
+
     def __init__(self, tables: Tables, options: Options, found: Survey, plan: Plan) -> None:
         self.options = options
         self.tables = tables
@@ -134,6 +141,14 @@ class Scopes(ABC):
 
     def use_token(self, token: str) -> None:
         self.token = token
+
+    def _dismantle(self) -> None:
+        """Frames refer back to this, so all that it holds would otherwise wait for the garbage collector."""
+        for cls in type(self).__mro__:
+            for name in vars(cls).get("__slots__", ()):
+                if not name.startswith("__"):
+                    delattr(self, name)
+        vars(self).clear()
 
     def _forget(self, objects: Iterable[object]) -> None:
         docs, declared, names = self._docs, self._declared, []

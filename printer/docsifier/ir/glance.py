@@ -1,17 +1,17 @@
 """A quick look at whether some IR is well formed, and neither deep nor blown up. It does not follow scopes.
 
-It goes level by level, and checks one field of all the nodes of a class at once, so its loops run inside Python's
-built-ins. That is several times faster than the survey, which is left to explain whatever it does not like.
+It goes level by level, sorts the values of each field by class, and checks each class against the field once. That
+is several times faster than the survey, which is left to explain whatever it does not like.
 """
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable
-from itertools import chain, filterfalse
-from operator import attrgetter
+from collections.abc import Callable, Iterable
+from itertools import filterfalse
 from typing import Any
 
+from .compiled import Groups, splitter
 from .expect import ANYTHING, Expect
 from .markers import Cycle, FreeName, Missing
 from .schema import MAPPING, NODE, SEQUENCE, SET, VARIABLE, Namespace, Schema, fits, kinds, schemas
@@ -21,7 +21,6 @@ DEEPEST_QUICK = 120
 """The levels of IR that fit on one stack."""
 
 _REPEATS_PER_ITEM = 10
-_SAMPLE = 32  # most columns of mixed classes show it early
 
 
 class _Trouble(Exception):
@@ -44,59 +43,61 @@ class _Glance:
 
     def run(self, ir: object) -> dict[type, Schema]:
         found: dict[type, Schema] = {}
-        depth = self._column([ir], ANYTHING, None, 1)
+        depth = self._column({type(ir): [ir]}, ANYTHING, None, 1)
         while self._next:
             level, self._next, start = self._next, defaultdict(list), depth
             for cls, nodes in level.items():
                 schema = found[cls] = schemas[cls]
                 nodes = self._to_check(nodes, schema)
-                for field in schema.fields if nodes else ():
-                    get, expect = attrgetter(field.name), field.expect
-                    if not (field.scalar and set(map(type, map(get, nodes))).issubset(expect.classes or ())):
-                        depth = max(depth, self._column(list(map(get, nodes)), expect, schema.dialect, start + 1))
+                for field, column in zip(schema.fields, splitter(schema)(nodes), strict=True):
+                    depth = max(depth, self._column(column, field.expect, schema.dialect, start + 1))
                 if cls in (FreeName, Missing, Cycle) or any(any(map(check, nodes)) for check in schema.checks):
                     raise _Trouble
         return found
 
     def _to_check(self, nodes: list[Any], schema: Schema) -> list[Any]:
-        """A variable is checked once. Other nodes count each time, since they will print each time."""
+        """Variables and leaves are checked once. Other nodes count each time, since they will print each time."""
         if schema.variable:
             if all(getattr(schema.cls, name) is getattr(object, name) for name in ("__hash__", "__eq__")):
-                nodes = list(dict.fromkeys(filterfalse(self._variables.__contains__, nodes)))
+                nodes = list(filterfalse(self._variables.__contains__, dict.fromkeys(nodes)))
                 self._variables.update(nodes)
             else:
                 distinct = {id(each): each for each in nodes if id(each) not in self._variables}
                 self._variables.update(distinct)
                 nodes = list(distinct.values())
-        if not schema.flat:
+        if schema.flat:
+            nodes = list(dict(zip(map(id, nodes), nodes, strict=True)).values())
+        else:
             self._nodes.add(nodes, len(nodes))
             self._nodes.check(REPEATS_PER_NODE, lambda _node: 1)
         return nodes
 
-    def _column(self, values: list[Any], expect: Expect, dialect: Namespace | None, depth: int) -> int:
+    def _column(self, values: Groups, expect: Expect, dialect: Namespace | None, depth: int) -> int:
         """Check values that one annotation governs, and return the depth that their containers reach."""
         deepest = depth
-        for cls, group in _by_class(values).items():
+        for cls, group in values.items():
             if depth > DEEPEST_QUICK or not fits(expect, cls, dialect):
                 raise _Trouble
             kind = kinds[cls]
             if kind in (NODE, VARIABLE):
+                if not group:  # a marker in a field of scalars
+                    raise _Trouble
                 self._next[cls] += group
             elif kind in (SEQUENCE, MAPPING, SET):
                 for column, inner in self._contents(group, kind, expect):
                     deepest = max(deepest, self._column(column, inner, dialect, depth + 1))
         return deepest
 
-    def _contents(self, containers: list[Any], kind: int, expect: Expect) -> list[tuple[list[Any], Expect]]:
-        containers = list(filter(len, containers)) if expect.fixed is None else containers
+    def _contents(self, containers: list[Any], kind: int, expect: Expect) -> list[tuple[Groups, Expect]]:
+        containers = list(filter(None, containers)) if expect.fixed is None else containers
         self._items.add(containers, sum(map(len, containers)))
         self._items.check(_REPEATS_PER_ITEM, len)
         if kind == MAPPING:
-            values = chain.from_iterable(map(dict.values, containers))
-            return [(list(chain.from_iterable(containers)), expect.key), (list(values), expect.item)]
+            return [(_by_class(containers), expect.key), (_by_class(map(dict.values, containers)), expect.item)]
         if expect.fixed is not None:
-            return list(zip(map(list, zip(*containers, strict=True)), expect.fixed, strict=True))
-        return [(list(chain.from_iterable(containers)), expect.item)]
+            columns = [_by_class([column]) for column in zip(*containers, strict=True)]
+            return list(zip(columns, expect.fixed, strict=True))
+        return [(_by_class(containers), expect.item)]
 
 
 class _Tally:
@@ -120,10 +121,13 @@ class _Tally:
             self._distinct += sum(map(size_of, fresh.values()))
 
 
-def _by_class(values: list[Any]) -> dict[type, list[Any]]:
-    if len(set(map(type, values[:_SAMPLE]))) == 1 and len(set(map(type, values))) == 1:
-        return {type(values[0]): values}
-    groups: defaultdict[type, list[Any]] = defaultdict(list)
-    for value in values:
-        groups[type(value)].append(value)
+def _by_class(containers: Iterable[Iterable[Any]]) -> Groups:
+    groups: Groups = defaultdict(list)
+    last = None
+    for container in containers:
+        for value in container:
+            if type(value) is not last:
+                last = type(value)
+                group = groups[last]
+            group.append(value)
     return groups

@@ -7,7 +7,7 @@ import inspect
 from collections.abc import Mapping
 from typing import Annotated, Any, TypeVar
 
-from .constructors import Constructor
+from .compiled import Constructor
 from .roles import Role
 from .schema import ABSENT, Namespace, Schema, declared_fields, is_variable, name_hint, read, register, schema_of
 from .span import Span

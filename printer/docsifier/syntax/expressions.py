@@ -30,6 +30,12 @@ class ExpressionWriter:
 
     def __init__(self) -> None:
         self.holes: list[doc.Expr] = []
+        self.marked: Collection[int] = ()
+
+    def whole(self, expr: doc.Expr) -> str:
+        """The text of an expression, with no holes."""
+        text = self.text(expr)
+        return self.filled(text) if self.holes else text
 
     def text(self, expr: doc.Expr, depth: int = 0) -> str:
         return expr.text or (_FORMS[type(expr)](self, expr, depth + 1) if depth < _DEEPEST else self._hole(expr))
@@ -39,7 +45,7 @@ class ExpressionWriter:
 
     def join(self, items: Sequence[doc.Expr], depth: int) -> str:
         if depth >= _DEEPEST:
-            return ", ".join([self.text(item, depth) for item in items])
+            return ", ".join(map(self._hole, items))
         texts = []
         for item in items:  # for so few items, a comprehension costs more than it saves
             texts.append(item.text or _FORMS[type(item)](self, item, depth + 1))
@@ -48,15 +54,13 @@ class ExpressionWriter:
     def bare(self, expr: doc.Expr) -> str:
         """As `text`, but a tuple of two or more goes without its parentheses."""
         if type(expr) is doc.Tuple and len(expr.items) > 1:
-            return self.marks(expr, self.join(expr.items, 1))
-        return self.text(expr)
+            return self.join(expr.items, 1)
+        return expr.text or _FORMS[type(expr)](self, expr, 1)
 
     def marks(self, node: doc.Doc, text: str) -> str:
         return text
 
     def filled(self, text: str) -> str:
-        if not self.holes:
-            return text
         done, pending = [], self._split(text)
         while pending:
             piece = pending.pop()
@@ -88,7 +92,7 @@ class MarkingWriter(ExpressionWriter):
 
     def __init__(self, marked: Collection[int]) -> None:
         super().__init__()
-        self._marked = marked
+        self.marked = marked
 
     def text(self, expr: doc.Expr, depth: int = 0) -> str:
         if depth >= _DEEPEST:
@@ -101,8 +105,11 @@ class MarkingWriter(ExpressionWriter):
     def join(self, items: Sequence[doc.Expr], depth: int) -> str:
         return ", ".join([self.text(item, depth) for item in items])
 
+    def bare(self, expr: doc.Expr) -> str:
+        return self.marks(expr, super().bare(expr)) if type(expr) is doc.Tuple else self.text(expr)
+
     def marks(self, node: doc.Doc, text: str) -> str:
-        return f"{MARK_START}{text}{MARK_END}" if id(node) in self._marked else text
+        return f"{MARK_START}{text}{MARK_END}" if id(node) in self.marked else text
 
 
 def _literal(_w: ExpressionWriter, expr: doc.Literal, _depth: int) -> str:
@@ -131,16 +138,22 @@ def _reads_as_number(call: doc.Call) -> bool:
 
 
 def _call(w: ExpressionWriter, expr: doc.Call, depth: int) -> str:
-    if expr.callee.text in {"float", "complex"} and _reads_as_number(expr):
-        arguments = ", ".join([f"({w.text(argument, depth)})" for argument in expr.args])
+    name = expr.callee.text
+    if name in {"float", "complex"} and _reads_as_number(expr):
+        arguments = _each_enclosed(w, expr.args, depth)
     else:
         arguments = w.join(expr.args, depth)
     if expr.keywords:
         texts = [arguments] if arguments else []
-        for name, value in expr.keywords.items():
-            texts.append(f"{name}={w.text(value, depth)}")
+        for keyword, value in expr.keywords.items():
+            texts.append(f"{keyword}={w.text(value, depth)}")
         arguments = ", ".join(texts)
-    return f"{w.operand(expr.callee, ATOM, depth)}({arguments})"
+    return f"{name if name and not w.marked else w.operand(expr.callee, ATOM, depth)}({arguments})"
+
+
+def _each_enclosed(w: ExpressionWriter, items: Sequence[doc.Expr], depth: int) -> str:
+    """Apart from `_call`, every call of which would otherwise pay for this comprehension's closure."""
+    return ", ".join([f"({w.text(item, depth)})" for item in items])
 
 
 def _binary(w: ExpressionWriter, expr: doc.BinOp, depth: int) -> str:

@@ -29,10 +29,9 @@ _NAMED_NANS = {"7ff8000000000000": "nan", "fff8000000000000": "-nan"}
 def literal_text(value: object) -> str:
     """The shortest text that reads back as exactly `value`."""
     kind = type(value)
-    if type(value) is str and value.isprintable() and '"' not in value and "\\" not in value:
-        return f'"{value}"'
     if isinstance(value, str):
-        return f'"{_NOT_PLAIN.sub(_escape, value)}"'
+        plain = kind is str and value.isprintable() and '"' not in value and "\\" not in value
+        return f'"{value if plain else _NOT_PLAIN.sub(_escape, value)}"'
     if value is None or kind is bool:
         return str(value)
     if isinstance(value, int):

@@ -35,10 +35,7 @@ def render(
         lines = wrap_lines(lines, width, indent_spaces)
     indent = " " * indent_spaces
     text = "\n".join(
-        [
-            f"{indent * level}{code}  {note}" if code and note else f"{indent * level}{code}{note}"
-            for level, code, note in lines
-        ]
+        [indent * level + ((f"{code}  {note}" if code else note) if note else code) for level, code, note in lines]
     )
     if black_format:
         text = _through_black(text, width or BLACK_WIDTH)
@@ -46,8 +43,7 @@ def render(
 
 
 def render_expression(expr: doc.Expr) -> str:
-    writer = ExpressionWriter()
-    return writer.filled(writer.text(expr))
+    return ExpressionWriter().whole(expr)
 
 
 def _through_black(text: str, width: int) -> str:

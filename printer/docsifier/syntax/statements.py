@@ -41,7 +41,7 @@ def logical_lines(statements: Sequence[doc.Doc], marked: Collection[int] = ()) -
                 lines += _other_lines(w, stmt, level, after_blank=bool(lines) and lines[-1] is _BLANK)
                 continue
             if cls is doc.Function or cls is doc.Class:
-                lines += [(level, w.filled("@" + w.text(decorator)), "") for decorator in stmt.decorators]
+                lines += [(level, "@" + w.whole(decorator), "") for decorator in stmt.decorators]
                 pending.append((0, iter([""])))
             text = w.marks(stmt, form(w, stmt)) if marked else form(w, stmt)
             comment = "# " + comment_text(stmt.comment) if stmt.comment else ""
@@ -78,7 +78,7 @@ def _other_lines(w: ExpressionWriter, stmt: doc.Doc | str, level: int, *, after_
     if isinstance(stmt, doc.Comment):
         return [(level, "", f"# {comment_text(line)}".rstrip()) for line in stmt.text.split("\n")]
     if isinstance(stmt, doc.Expr):
-        return [(level, w.filled(w.text(stmt)), "")]
+        return [(level, w.whole(stmt), "")]
     if isinstance(stmt, doc.Blank) or stmt == "":
         return [] if after_blank else [_BLANK]
     if stmt in ("else:", "pass"):

@@ -45,14 +45,14 @@ def _is_new(obj: Live, dtype: str, c: Converter) -> bool:
 
 
 def _keywords(
-    ty: Live, shape: list[Live], c: Converter, implied: dict[int, tuple[str, int | None]] | None
+    ty: Live, shape: list[Live], strides: list[Live], c: Converter, implied: dict[int, tuple[str, int | None]] | None
 ) -> dict[str, Expr]:
     """All but the shape and dtype. `implied`, if given, collects the variables that TVM's parser will make itself."""
     keywords: dict[str, Expr] = {}
     index_dtype = c.dtype(shape[0]) if shape else "int64"
-    strides, offset, factor = items(ty.strides), ty.elem_offset, ty.offset_factor
+    offset, factor = ty.elem_offset, ty.offset_factor
     if strides:
-        keywords["strides"] = Tuple(tuple([c(stride) for stride in strides]))
+        keywords["strides"] = Tuple(c.all(strides))
     if implied is not None and type(offset) is not IntImm and _is_new(offset, index_dtype, c):
         implied[handle_of(offset)] = ("elem_offset", None)
     elif factor != 1 or c.integer(offset) != (0, index_dtype):
@@ -77,15 +77,16 @@ def _keywords(
 @converts("tirx.BufferType")
 def convert_buffer_type(ty: Live, c: Converter) -> BufferType:
     shape, dtype = items(ty.shape), c.dtype_named(ty.dtype)
-    dims = tuple([c(dim) for dim in shape])
-    return BufferType(dims, None if dtype == "float32" else c.const(dtype), _keywords(ty, shape, c, None))
+    dims = c.all(shape)
+    keywords = _keywords(ty, shape, items(ty.strides), c, None)
+    return BufferType(dims, None if dtype == "float32" else c.const(dtype), keywords)
 
 
 def define_matched(buffer: Live, c: Converter, *, parameter: bool) -> Var:
     """A parameter or a matched buffer. New variables among its strides and offset are written as its attributes."""
     ty = buffer.ty
     shape, dtype = items(ty.shape), c.dtype_named(ty.dtype)
-    dims = tuple([c(dim) for dim in shape])
+    dims = c.all(shape)
     implied: dict[int, tuple[str, int | None]] = {}
     strides = items(ty.strides)
     if strides:
@@ -96,7 +97,7 @@ def define_matched(buffer: Live, c: Converter, *, parameter: bool) -> Var:
                 implied[handles[index]] = ("strides", index)
                 c.nodes[handles[index]] = Const(str(stride.name))
     offset: dict[int, tuple[str, int | None]] = {}
-    keywords = _keywords(ty, shape, c, offset)
+    keywords = _keywords(ty, shape, strides, c, offset)
     var = c.define(buffer, BufferType(dims, None if dtype == "float32" and not parameter else c.const(dtype), keywords))
     for handle, (name, position) in (implied | offset).items():
         c.nodes[handle] = Attribute(var, name) if position is None else Load(Attribute(var, name), (c.const(position),))

@@ -22,10 +22,15 @@ _SHALLOW = 3 * STRIDE  # the levels that fit in the room which `deeper` has made
 VARIABLES = ("ir.Var", "relax.expr.DataflowVar")
 
 _RULES: dict[str, Rule] = {}
+_LEAVES: set[str] = set()
 
 
-def converts(*type_keys: str) -> Callable[[R], R]:
-    """Register the rule for exactly these types. A subtype may have more fields, so it does not inherit the rule."""
+def converts(*type_keys: str, leaf: bool = False) -> Callable[[R], R]:
+    """Register the rule for exactly these types. A subtype may have more fields, so it does not inherit the rule.
+
+    The rule for a `leaf` converts no other object.
+    """
+    _LEAVES.update(type_keys if leaf else ())
 
     def add(rule: R) -> R:
         _RULES.update(dict.fromkeys(type_keys, rule))
@@ -34,11 +39,12 @@ def converts(*type_keys: str) -> Callable[[R], R]:
     return add
 
 
-class _Dispatch(dict[type, tuple[Rule, bool]]):
-    """By Python class: its rule, and whether it has a span."""
+class _Dispatch(dict[type, tuple[Rule, bool, bool]]):
+    """By Python class: its rule, whether it is a leaf, and whether it has a span."""
 
-    def __missing__(self, cls: type) -> tuple[Rule, bool]:
-        self[cls] = found = _RULES.get(TYPE_KEYS[cls], _RULES[FALLBACK]), hasattr(cls, "span")
+    def __missing__(self, cls: type) -> tuple[Rule, bool, bool]:
+        key = TYPE_KEYS[cls]
+        self[cls] = found = _RULES.get(key, _RULES[FALLBACK]), key in _LEAVES, hasattr(cls, "span")
         return found
 
 
@@ -86,17 +92,21 @@ class Converter:
         node = self.nodes.get(handle)
         if node is not None:
             return node
-        rule, has_span = _DISPATCH[type(obj)]
-        depth = self._depth = self._depth + 1
+        rule, is_leaf, has_span = _DISPATCH[type(obj)]
+        depth = self._depth
         try:
-            node = rule(obj, self) if depth % STRIDE or depth < _SHALLOW else deeper(rule, obj, self)
+            if is_leaf:
+                node = rule(obj, self)
+            else:
+                self._depth = depth + 1
+                node = rule(obj, self) if depth < _SHALLOW or depth % STRIDE else deeper(rule, obj, self)
+                self._depth = depth
         except MemoryError:
             raise
         except Exception:  # a malformed object still has its fields
-            node = None
+            self._depth = depth
         if node is None:
             node = deeper(_RULES[FALLBACK], obj, self)
-        self._depth = depth - 1
         if self.watched or (has_span and obj.span is not None):
             node = self.placed(node, obj)
         self.nodes[handle] = node
@@ -109,6 +119,14 @@ class Converter:
             item = array_item(array, index)
             node = self.nodes.get(item.__chandle__()) if type(item) in LIVE_VARIABLES else None
             nodes.append(self(item) if node is None else node)
+        return tuple(nodes)
+
+    def all(self, objects: list[Live]) -> tuple[Any, ...]:
+        """As `each`, for expressions that have been taken out of their Array."""
+        nodes = []
+        for obj in objects:
+            node = None if obj is None else self.nodes.get(obj.__chandle__())
+            nodes.append(self(obj) if node is None else node)
         return tuple(nodes)
 
     def integer(self, obj: Live) -> tuple[int, str] | None:

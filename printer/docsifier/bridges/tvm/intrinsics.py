@@ -64,15 +64,15 @@ def _number(args: list[Live]) -> int | None:
 def _by_name(obj: Live, op_name: str, c: Converter) -> Expr | None:
     name, place = _spelling(op_name)
     args, ty = items(obj.args), obj.ty
-    nodes = [c(arg) for arg in args]
+    nodes = c.all(args)
     if op_name in _SPECIAL or obj.attrs is not None or array_size(obj.ty_args):
-        return _with_keywords(obj, op_name, nodes, c)
+        return _with_keywords(obj, op_name, list(nodes), c)
     traits = [type_trait(ty, c), *map(trait, args, nodes, repeat(c))]
     if not tried(op_name, traits, lambda: _with_keywords(obj, op_name, list(nodes), c) is not None, c):
         return None
     if place in (_DTYPE_FIRST, _DTYPE_LAST):
-        nodes.insert(0 if place == _DTYPE_FIRST else len(args), type_value(ty, c))
-    return Call(c.symbol(name), tuple(nodes))
+        nodes = (type_value(ty, c), *nodes) if place == _DTYPE_FIRST else (*nodes, type_value(ty, c))
+    return Call(c.symbol(name), nodes)
 
 
 def _with_keywords(obj: Live, op_name: str, nodes: list[Any], c: Converter) -> Expr | None:

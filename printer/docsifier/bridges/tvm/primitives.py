@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import operator
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -24,7 +23,7 @@ from ...dialects.tvmscript import (
     call,
 )
 from .converter import VARIABLES, Converter, converts, handle_of
-from .installed import RELEASE, TYPE_KEYS, FloatImm, IntImm, Live, items, key_of, resolve, tvm
+from .installed import RELEASE, FloatImm, IntImm, Live, items, key_of, resolve, tvm
 from .trials import attempt, trait, tried
 from .values import STRINGS
 
@@ -58,9 +57,8 @@ def _keys(*names: str) -> list[str]:
     return [f"{namespace}.{name}" for name in names for namespace in ("prim", "tirx")]
 
 
-@functools.cache
-def _name(cls: type) -> str:
-    return TYPE_KEYS[cls].rpartition(".")[2]
+def _name(obj: Live) -> str:
+    return key_of(obj).rpartition(".")[2]
 
 
 def is_literal(obj: Live) -> bool:
@@ -84,7 +82,7 @@ def convert_global(obj: Live, _c: Converter) -> Expr:
     return GlobalRef(str(obj.name_hint))
 
 
-@converts("ir.IntImm")
+@converts("ir.IntImm", leaf=True)
 def convert_int(obj: Live, c: Converter) -> Expr:
     value, ty = obj.value, obj.ty
     key = (value, ty.__chandle__())
@@ -111,7 +109,7 @@ def convert_float(obj: Live, c: Converter) -> Expr:
     return Const(value, dtype)
 
 
-@converts(*STRINGS)
+@converts(*STRINGS, leaf=True)
 def convert_string(obj: Live, c: Converter) -> Expr:
     text = obj.value
     node: Expr | None = c.interned.get((text, None))
@@ -120,7 +118,7 @@ def convert_string(obj: Live, c: Converter) -> Expr:
 
 def dimension(obj: Live, c: Converter) -> Any:
     """An expression in a place where TVM takes a bare integer for an int64."""
-    number = c.integer(obj)
+    number = c.integer(obj) if type(obj) is IntImm else None
     if number is None or number[1] != "int64":
         return c(obj)
     node = c.interned.get((number[0], None)) or c.const(number[0])
@@ -139,7 +137,7 @@ def _is_rebuilt(obj: Live, build: Callable[[Live, Live], Live]) -> bool:
 
 @converts(*_keys(*_ARITHMETIC))
 def convert_arithmetic(obj: Live, c: Converter) -> Expr:
-    name, a, b = _name(type(obj)), obj.a, obj.b
+    name, a, b = _name(obj), obj.a, obj.b
     sign, build = _ARITHMETIC[name]
     literals = is_literal(a) + is_literal(b)
     if literals or name == "Div":
@@ -152,7 +150,7 @@ def convert_arithmetic(obj: Live, c: Converter) -> Expr:
 
 @converts(*_keys(*_COMPARISONS))
 def convert_comparison(obj: Live, c: Converter) -> Expr:
-    name, a, b = _name(type(obj)), obj.a, obj.b
+    name, a, b = _name(obj), obj.a, obj.b
     # Python itself evaluates a lambda, and turns `1 < x` round.
     if is_literal(a) and (is_literal(b) or c.in_lambda):
         return call(f"T.{name}", c(a), c(b))
@@ -161,7 +159,7 @@ def convert_comparison(obj: Live, c: Converter) -> Expr:
 
 @converts(*_keys("And", "Or"))
 def convert_logic(obj: Live, c: Converter) -> Expr:
-    name, a, b = _name(type(obj)), obj.a, obj.b
+    name, a, b = _name(obj), obj.a, obj.b
     if c.in_lambda or c.dtype(obj) != "bool" or is_literal(a) or is_literal(b):
         return call(f"T.{name}", c(a), c(b))
     return BinaryOp(name.lower(), c(a), c(b))

@@ -62,7 +62,7 @@ def tried(name: str, traits: Sequence[Hashable], trial: Callable[[], bool], c: C
     return outcome
 
 
-def trait(obj: Live, node: object, c: Converter) -> Hashable:
+def trait(obj: Live, node: object, c: Converter) -> Any:
     """What a builder goes by: the value of a literal, and the kind and type of an operand that it leaves whole.
 
     None for anything that a builder may look inside, such as a load or a vector. `node` is what `obj` became.

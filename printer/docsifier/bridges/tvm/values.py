@@ -18,7 +18,6 @@ _NUMPY_DTYPES = frozenset(
 )
 
 
-
 def attribute(obj: Live, c: Converter) -> Any:
     """A value in a place that takes anything, where a bare literal would be read as a plain number or string."""
     key = key_of(obj)

@@ -5,7 +5,8 @@ from __future__ import annotations
 import functools
 from collections.abc import Callable, Sequence
 from dataclasses import field
-from typing import TypeAlias, TypeGuard, TypeVar
+from itertools import repeat
+from typing import TypeAlias, TypeVar
 
 from ...engine import IRDocsifier, Reader, doc
 from ...engine.names import is_legal
@@ -42,11 +43,13 @@ def print_items(items: Sequence[Expr], d: IRDocsifier) -> list[doc.Expr]:
     """`d.each(items)`, in a place where Python can unpack."""
     if not d.holds(Starred) or Starred not in map(type, items):
         return d.each(items)
-    return [doc.Starred(d(each.value), each.op) if _unpacks(each, d) else d(each) for each in items]
+    return list(map(_print_item, items, repeat(d)))
 
 
-def _unpacks(item: Expr, d: IRDocsifier) -> TypeGuard[Starred]:
-    return type(item) is Starred and getattr(item, "op", None) in ("*", "**") and d.absorb(item)
+def _print_item(item: Expr, d: IRDocsifier) -> doc.Expr:
+    if type(item) is Starred and getattr(item, "op", None) in ("*", "**") and d.absorb(item):
+        return doc.Starred(d(item.value), item.op)
+    return d(item)
 
 
 @dialect.reads(doc.Starred)

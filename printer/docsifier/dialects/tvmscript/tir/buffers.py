@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import field
+from itertools import repeat
 from typing import NamedTuple
 
 from ....engine import Def, IRDocsifier, Pattern, Reader, doc
@@ -179,7 +180,7 @@ def _subscript(node: Load | Region | Store, d: IRDocsifier) -> doc.Index | None:
     unusual = _UNUSUAL_INDICES.intersection(map(type, indices))
     if (len(indices) == 1 and Tuple in unusual) or type(node) is (Load if Slice in unusual else Region):
         return None
-    return doc.Index(d(buffer), [_index(each, d) for each in indices])
+    return doc.Index(d(buffer), list(map(_index, indices, repeat(d))))
 
 
 def _index(index: Expr, d: IRDocsifier) -> doc.Expr:

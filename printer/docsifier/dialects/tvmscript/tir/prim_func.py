@@ -100,7 +100,7 @@ def _print_body(node: PrimFunc, d: IRDocsifier) -> None:
         return
     d.statements(own)
     head = doc.Call(spelled("T.sblock", d), [doc.Literal(ROOT)])
-    if d.options.syntax_sugar and not _split(root.body)[0] and _needs_root(root.body):
+    if d.options.syntax_sugar and _needs_root(root.body) and type(root.body[0]) is not Unused:
         d.emit(doc.Comment(f'with {head.callee.text}("{ROOT}"):'))
         print_statements(root.body, d)
         return
