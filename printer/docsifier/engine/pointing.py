@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -16,12 +16,19 @@ from .dialect import PrintRule
 from .docsifier import IRDocsifier
 from .docsifier import Step as PrintStep
 from .frames import Frame
+from .hasty import HastyDocsifier
 from .options import Options
+from .plan import StartAgain
 from .results import Result
 
 
 def wants_pointing(options: Options) -> bool:
-    return any((options.path_to_underline, options.path_to_annotate, options.obj_to_underline, options.obj_to_annotate))
+    return bool(options.path_to_underline or options.path_to_annotate) or points_at_objects(options)
+
+
+def points_at_objects(options: Options) -> bool:
+    """An object may be anywhere, so all must be recorded, and in a careful attempt, which reuses fewer Docs."""
+    return bool(options.obj_to_underline or options.obj_to_annotate)
 
 
 @dataclass(slots=True, eq=False)
@@ -33,26 +40,59 @@ class _Visit:
     inner: list[_Visit]
 
 
+class _NoShortcuts(dict[type, PrintRule]):
+    """A table of quick rules that stays empty, so that everything goes through `_dispatch`."""
+
+    def __setitem__(self, cls: type, rule: PrintRule) -> None:
+        pass
+
+
 class PointingDocsifier(IRDocsifier):
-    """Records what each object was printed as. Rules need not know."""
+    """Records what each object was printed as. Rules need not know. What no path leads into is printed as usual."""
 
     def __init__(self, *args: Any) -> None:
         super().__init__(*args)
         self._visiting = [_Visit(None, None, [])]
+        self._aside: dict[int, doc.Stmt] = {}  # the statements that were printed without recording
+        self._on_paths: dict[int, object] | None = None
+        if not points_at_objects(self.options):
+            paths = [*_listed(self.options.path_to_underline), *(p for p, _ in _pairs(self.options.path_to_annotate))]
+            self._on_paths = {id(value): value for path in paths for value in Path.of(path).follow(self.program)}
+        self._record(True)
 
     def __call__(self, node: object) -> doc.Expr:
+        if not self._recording:
+            return self._docs.get(id(node)) or IRDocsifier.__call__(self, node)
         result = self._dispatch(node, False)
-        assert isinstance(result, doc.Expr)
-        return result
+        if isinstance(result, doc.Expr):
+            return result
+        raise StartAgain
 
     def each(self, nodes: Iterable[object]) -> list[doc.Expr]:
-        return [self(node) for node in nodes]
+        return [self(node) for node in nodes] if self._recording else IRDocsifier.each(self, nodes)
+
+    def use_token(self, token: str) -> None:
+        super().use_token(token)
+        if self._recording:
+            self._quick = _NoShortcuts()
+
+    def remember(self, node: object, expr: doc.Expr, frame: Frame | None = None) -> doc.Expr:
+        """What a path leads into is printed anew each time, so that its parts are recorded."""
+        return expr if self._on_paths and id(node) in self._on_paths else super().remember(node, expr, frame)
+
+    def _record(self, recording: bool) -> None:
+        self._recording = recording
+        self.use_token(self.token)
 
     def _dispatch(self, node: object, as_statement: bool, by: PrintStep | None = None) -> Result:
+        if not self._recording:
+            return super()._dispatch(node, as_statement, by)
         visit = self._begin(node)
         if id(node) in self._docs:  # the same Doc stands everywhere else that the node does
             name = visit.printed = _twin(self._docs[id(node)])
             return name
+        if self._on_paths is not None and id(node) not in self._on_paths:
+            return self._unrecorded(node, as_statement, by)
         self._visiting.append(visit)
         try:
             result = super()._dispatch(node, as_statement, by)
@@ -61,15 +101,27 @@ class PointingDocsifier(IRDocsifier):
         if isinstance(result, list):
             visit.printed = next(iter(doc.code(result)), None)
             return result
-        if id(node) in self._docs or id(node) in self._factories:
+        if self._on_paths or id(node) in self._docs or id(node) in self._factories:
             result = _twin(result)
         visit.printed = result
+        return result
+
+    def _unrecorded(self, node: object, as_statement: bool, by: PrintStep | None) -> Result:
+        self._record(False)
+        try:
+            result = super()._dispatch(node, as_statement, by)
+        finally:
+            self._record(True)
+        for stmt in result if isinstance(result, list) else ():
+            self._aside[id(stmt)] = stmt
         return result
 
     def define(
         self, obj: object, frame: Frame | None = None, hint: str | Callable[[], doc.Expr] | None = None
     ) -> doc.Expr:
-        name = self._begin(obj).printed = _twin(super().define(obj, frame, hint))
+        name = super().define(obj, frame, hint)
+        if self._recording:
+            name = self._begin(obj).printed = _twin(name)
         return name
 
     def _begin(self, obj: object) -> _Visit:
@@ -85,10 +137,14 @@ class PointingDocsifier(IRDocsifier):
             del inner[before:]
         return result
 
-    def point(self, stmts: list[doc.Stmt]) -> list[doc.Doc]:
-        """Add the annotations to `stmts`, and return the Docs to underline."""
+    def point(self, stmts: list[doc.Stmt]) -> tuple[list[doc.Doc], Container[int]]:
+        """Add the annotations to `stmts`. Returns the Docs to underline, and the `id` of statements that hold none."""
         options = self.options
-        lines = _lines_of(stmts)
+        lines = _lines_of(stmts, self._aside)
+        wanted = (each for key in self._on_paths or () for each in self._printed_as.get(key, ()))
+        if not all(id(each) in lines for each in wanted):  # a rule may have put it in another node's statement
+            self._aside.clear()
+            lines = _lines_of(stmts, ())
         underline = [each for path in _listed(options.path_to_underline) for each in self._at_path(path, lines)]
         underline += [each for obj in options.obj_to_underline or () for each in self._of_object(obj, lines)]
         notes = [(self._at_path(path, lines), text) for path, text in _pairs(options.path_to_annotate)]
@@ -97,7 +153,7 @@ class PointingDocsifier(IRDocsifier):
             underline += targets
             for line in {id(lines[id(each)]): lines[id(each)] for each in targets}.values():
                 comments.add_beside([line], str(text))
-        return underline
+        return underline, self._aside
 
     @cached_property
     def _printed_as(self) -> dict[int, list[doc.Doc]]:
@@ -131,6 +187,10 @@ class PointingDocsifier(IRDocsifier):
             if inner.inner or not is_variable(inner.obj):  # a variable's fields are printed by its definer
                 visit, at = inner, end
         return [] if best is None else [best]
+
+
+class HastyPointingDocsifier(PointingDocsifier, HastyDocsifier):
+    """Points at paths in a first attempt."""
 
 
 def _twin(expr: doc.Expr) -> doc.Expr:
@@ -198,13 +258,13 @@ def _path_to(root: object, obj: object) -> Path | None:
     return Path(tuple(reversed(steps)))
 
 
-def _lines_of(stmts: list[doc.Stmt]) -> dict[int, doc.Stmt]:
+def _lines_of(stmts: list[doc.Stmt], skipped: Container[int]) -> dict[int, doc.Stmt]:
     """By `id`, the statement that each Doc is, or is written in."""
     lines: dict[int, doc.Stmt] = {}
     pending: list[tuple[doc.Doc, doc.Stmt]] = [(stmt, stmt) for stmt in stmts]
     while pending:
         each, line = pending.pop()
-        if id(each) not in lines:
+        if id(each) not in lines and id(each) not in skipped:
             line = lines[id(each)] = each if isinstance(each, doc.Stmt) else line
             pending += [(part, line) for part in doc.parts(each)]
     return lines

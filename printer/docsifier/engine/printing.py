@@ -18,7 +18,7 @@ from .docsifier import IRDocsifier
 from .hasty import HastyDocsifier
 from .options import Options
 from .plan import Plan, StartAgain
-from .pointing import PointingDocsifier, wants_pointing
+from .pointing import HastyPointingDocsifier, PointingDocsifier, points_at_objects, wants_pointing
 from .tables import Dialects, Tables, listed
 
 
@@ -46,7 +46,9 @@ def script(ir: object, dialect: Dialects | None, options: Options, default: Call
 
 def _print_hastily(ir: object, dialect: Dialects | None, options: Options) -> str | None:
     """The text of sound IR, without a survey. None if that does not work out."""
-    special = options.generic or options.spelling is not None or options.show_object_address or wants_pointing(options)
+    special = (
+        options.generic or options.spelling is not None or options.show_object_address or points_at_objects(options)
+    )
     classes = None if special else glance(ir)
     if not classes:
         return None
@@ -56,8 +58,9 @@ def _print_hastily(ir: object, dialect: Dialects | None, options: Options) -> st
             return None
     found, plan, text = Survey(unfold=True, detached=()), Plan(), None
     found.schemas = classes
+    docsifier = HastyPointingDocsifier if wants_pointing(options) else HastyDocsifier
     while text is None and not plan.careful:
-        text = _once(HastyDocsifier(ir, tables, options, found, plan))
+        text = _once(docsifier(ir, tables, options, found, plan))
     return text
 
 
@@ -81,7 +84,7 @@ def _print(ir: object, dialect: Dialects | None, options: Options, default: Call
                 ir, found = converted, survey(converted)
     pointing = wants_pointing(options)
     unusual = found.faults or found.blown_up or found.depth > DEEPEST_QUICK or tables.rivals
-    plan = Plan(careful=pointing or bool(unusual))
+    plan = Plan(careful=points_at_objects(options) or bool(unusual))
     while (text := _once((PointingDocsifier if pointing else IRDocsifier)(ir, tables, options, found, plan))) is None:
         pass
     return text
@@ -98,7 +101,7 @@ def _text(d: IRDocsifier, plan: Plan) -> str | None:
         return None
     if _learn(d, plan):
         return None
-    underline = d.point(stmts) if isinstance(d, PointingDocsifier) else []
+    underline, unmarked = d.point(stmts) if isinstance(d, PointingDocsifier) else ([], ())
     try:
         return render(
             stmts,
@@ -106,6 +109,7 @@ def _text(d: IRDocsifier, plan: Plan) -> str | None:
             width=d.options.width,
             black_format=d.options.black_format,
             underline=underline,
+            unmarked=unmarked,
             print_line_numbers=d.options.print_line_numbers,
             num_context_lines=d.options.num_context_lines,
         )

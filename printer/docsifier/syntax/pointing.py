@@ -50,6 +50,9 @@ def _take_marks(marked_lines: list[str]) -> tuple[list[str], dict[int, str]]:
     """The lines without their marks, and the row of carets for each line that has one."""
     lines, carets, depth = [], {}, 0
     for row, marked in enumerate(marked_lines):
+        if not depth and MARK_START not in marked:
+            lines.append(marked)
+            continue
         code = marked.lstrip(" ")
         line = under = marked[: len(marked) - len(code)]
         for piece in _MARK.split(code):

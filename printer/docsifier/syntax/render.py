@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Container, Sequence
 
 from . import doc
 from .expressions import ExpressionWriter
@@ -19,16 +19,17 @@ def render(
     width: int | None = None,
     black_format: bool = False,
     underline: Collection[doc.Doc] = (),
+    unmarked: Container[int] = (),
     print_line_numbers: bool = False,
     num_context_lines: int | None = None,
 ) -> str:
     """The text of an expression, a statement or a list of statements, with no final newline.
 
-    Without `width`, each statement takes one line.
+    Without `width`, each statement takes one line. `unmarked` may give the `id` of statements with no underline.
     """
     if black_format and underline:  # black would lose the marks, and `width` wraps the way it does
         black_format, width = False, width or BLACK_WIDTH
-    lines = logical_lines([docs] if isinstance(docs, doc.Doc) else docs, {id(marked) for marked in underline})
+    lines = logical_lines([docs] if isinstance(docs, doc.Doc) else docs, set(map(id, underline)), unmarked)
     if width is not None and not black_format:
         from .wrap import wrap_lines
 

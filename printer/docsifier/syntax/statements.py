@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Container, Iterator, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 from . import doc
@@ -27,9 +27,15 @@ class _Elif(NamedTuple):
         return self.branch.comment
 
 
-def logical_lines(statements: Sequence[doc.Doc], marked: Collection[int] = ()) -> list[Line]:
-    """One line for each simple statement, header, decorator and comment."""
-    w = MarkingWriter(marked) if marked else ExpressionWriter()
+def logical_lines(
+    statements: Sequence[doc.Doc], marked: Collection[int] = (), unmarked: Container[int] = ()
+) -> list[Line]:
+    """One line for each simple statement, header, decorator and comment.
+
+    `marked` has the `id` of each Doc to mark, and `unmarked` those of statements that are known to hold none.
+    """
+    plain = ExpressionWriter()
+    w = marking = MarkingWriter(marked) if marked else plain
     lines: list[Line] = []
     pending: _Work = [(0, iter(statements))]
     while pending:
@@ -37,6 +43,8 @@ def logical_lines(statements: Sequence[doc.Doc], marked: Collection[int] = ()) -
         for stmt in body:
             cls = type(stmt)
             form = _FIRST_LINE.get(cls)
+            if marked:
+                w = plain if id(stmt) in unmarked else marking
             if form is None:
                 lines += _other_lines(w, stmt, level, after_blank=bool(lines) and lines[-1] is _BLANK)
                 continue
