@@ -15,7 +15,7 @@ import black
 import libcst
 import tvm
 from models import load
-from timing import best_of, report
+from timing import best_of, in_turns, report
 
 import docsifier as ds
 from passes import extended
@@ -34,17 +34,12 @@ print(seconds, int(status["VmHWM"].split()[0]) / 1024)
 """
 
 
-def in_turns(rounds, *works):
-    """The best time of each, taken in turns so that a busy moment slows them all."""
-    return [min(times) for times in zip(*([best_of(1, work) for work in works] for _ in range(rounds)), strict=True)]
-
-
 def one_module(name, module, text):
     print(f"\n{name}, {len(text) / 1e6:.2f} MB")
     ir = ds.parse(text)
     theirs, ours, live, wrapped = in_turns(
         7,
-        lambda: module.script(show_meta=True),
+        module.script,
         lambda: ds.script(ir),
         lambda: ds.script(module),
         lambda: ds.script(ir, width=88),

@@ -15,6 +15,11 @@ def best_of(repeats, work):
     return min(times)
 
 
+def in_turns(rounds, *works):
+    """The best time of each, taken in turns so that a busy moment slows them all."""
+    return [min(times) for times in zip(*([best_of(1, work) for work in works] for _ in range(rounds)), strict=True)]
+
+
 def report(what, ratio, *, at_least=None, at_most=None):
     """Print a ratio beside its target, and return whether it meets it."""
     met = (at_least is None or ratio >= at_least) and (at_most is None or ratio <= at_most)

@@ -156,14 +156,14 @@ class Digester:
                 return _hashed(b"X" + self._digest(node.type_key, depth) + self._digest(node.data, depth))
         if schema.dialect is None:
             return self._record(schema.name, {field.name: read(node, field.name) for field in schema.fields}, depth)
-        parts = [schema.qualified_name.encode(), b":"]
+        parts, memo = [schema.qualified_name.encode(), b":"], self._memo
         for field in schema.fields:
             if field.counts:
                 value: Any = read(node, field.name)
                 if field.sequence and kinds[type(value)] == SEQUENCE:
                     parts.append(self._field_sequence(value, field.unordered, depth))
                 else:
-                    parts.append(self._digest(value, depth))
+                    parts.append(memo.get(id(value)) or self._digest(value, depth))
         return _hashed(b"".join(parts))
 
     def _field_sequence(self, items: Any, unordered: bool, depth: int) -> bytes:

@@ -53,6 +53,11 @@ class _Row:
     def indent(self) -> int:
         return len(self.text) - len(self.text.lstrip())
 
+    @property
+    def outline(self) -> str:
+        """Its punctuation alone."""
+        return _WORDS.sub("", self.text)
+
 
 class Side:
     """One of the two programs, to print functions of."""
@@ -186,7 +191,7 @@ def _extent(rows: list[_Row], position: int) -> list[_Row]:
 
 def _merge(old: list[_Row], new: list[_Row]) -> Iterator[Line]:
     """Unmarked rows correspond in order, but for what the printer adds, such as declarations. Names do not count."""
-    keys = [[None if row.changed else _WORDS.sub("", row.text) for row in rows] for rows in (old, new)]
+
     i = j = 0
     while i < len(old) or j < len(new):
         start_i, start_j = i, j
@@ -195,7 +200,7 @@ def _merge(old: list[_Row], new: list[_Row]) -> Iterator[Line]:
                 i += 1
             while j < len(new) and new[j].changed:
                 j += 1
-            skip = _skip(keys[0][i : i + _LOOKAHEAD], keys[1][j : j + _LOOKAHEAD])
+            skip = _skip(old[i : i + _LOOKAHEAD], new[j : j + _LOOKAHEAD])
             if skip == (0, 0):
                 break
             i, j = i + skip[0], j + skip[1]
@@ -210,11 +215,12 @@ def _merge(old: list[_Row], new: list[_Row]) -> Iterator[Line]:
             i, j = i + 1, j + 1
 
 
-def _skip(old: list[str | None], new: list[str | None]) -> tuple[int, int]:
-    """How many rows to pass on each side to be in step again."""
+def _skip(old: list[_Row], new: list[_Row]) -> tuple[int, int]:
+    """How many rows to pass on each side to be in step again. The first of each is unmarked."""
     if not old or not new:
         return len(old), len(new)
-    if old[0] == new[0]:
+    if old[0].text == new[0].text or old[0].outline == new[0].outline:
         return 0, 0
-    matches = ((i, j) for i, a in enumerate(old) for j, b in enumerate(new) if a is not None and a == b)
+    left, right = ([None if row.changed else row.outline for row in rows] for rows in (old, new))
+    matches = ((i, j) for i, a in enumerate(left) for j, b in enumerate(right) if a is not None and a == b)
     return min(matches, key=sum, default=(1, 1))

@@ -84,10 +84,11 @@ class Pairing:
         left, right = self.left.known, self.right.known
         xs, ys = self.left.varying.get(key[0], ()), self.right.varying.get(key[1], ())
         for x, y in zip(xs, ys, strict=False):
-            if self.forward.get(id(x)) == id(y):
+            u, v = id(x), id(y)
+            if self.forward.get(u) == v or (u, v) in self._agreed:
                 continue
-            shape = left.get(id(x))
-            if shape is None or shape != right.get(id(y)) or not self._agree(x, y, depth + 1):
+            shape = left.get(u)
+            if shape is None or shape != right.get(v) or not self._agree(x, y, depth + 1):
                 self._disagreed.add(key)
                 return False
         return len(xs) == len(ys)

@@ -22,6 +22,7 @@ from .constants import NOT_COMPARED
 from .listing import Line, Side, listing
 from .pairing import Pairing
 from .text import counted, hunks, painted
+from .unchanged import size_up
 
 JSON_VERSION = 1
 SHOWN = 50
@@ -149,14 +150,12 @@ def diff(a: object, b: object, dialect: Dialects | None = None) -> Diff:
 
 
 def _diff(a: object, b: object, dialect: Dialects | None) -> Diff:
-    pairing = Pairing()
-    left, right = pairing.left, pairing.right
-    surely_differ = left.of(a) != right.of(b) and left.conclusive and right.conclusive
-    omitted = max(len(left.omitted), len(right.omitted))
+    pairing, tables = Pairing(), (functions_of(a), functions_of(b))
+    surely_differ = size_up(pairing, (a, b), tables)
+    omitted = max(len(pairing.left.omitted), len(pairing.right.omitted))
     sides = Side(a, dialect), Side(b, dialect)
     if not surely_differ and equal(a, b):
         return Diff(a, b, [], omitted, sides)
-    tables = functions_of(a), functions_of(b)
     old, new = ({id(function): name for name, function in table.items()} for table in tables)
     comparison = Comparison(pairing, (old, new))
     comparison.compare(At(a, None), At(b, None))

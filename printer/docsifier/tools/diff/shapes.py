@@ -133,6 +133,11 @@ class Shapes:
             self.varying[key] = [part for part in parts(value) if known.get(id(part), 1) & 1]
         return shape
 
+    def assume(self, value: object, tag: Hashable) -> None:
+        """Give a value a shape of its own, without a look inside. It is odd, so `varying` may be filled in later."""
+        self._alive.append(value)
+        self.known[id(value)] = self._number(("assumed", tag), [_A_VARIABLE])
+
     def declared(self, value: object) -> int:
         """As `of`, but for a variable the shape of its fields, such as its type."""
         shape = self.of(value)
@@ -145,18 +150,20 @@ class Shapes:
 
     def variables(self, values: Iterable[object]) -> list[int]:
         """The `id` of each variable mentioned in `values`, once, in order."""
-        found, pending, known = [], list(values)[::-1], self.known
+        found, pending, known, varying = [], [iter(values)], self.known, self.varying
         seen: set[int] = set()
         while pending:
-            value = pending.pop()
-            key = id(value)
-            shape = known.get(key, 0)
-            if shape & 1 and key not in seen:
-                seen.add(key)
-                if shape == _A_VARIABLE:
-                    found.append(key)
-                else:
-                    pending += self.varying.get(key, [])[::-1]
+            for value in pending[-1]:
+                key = id(value)
+                if key not in seen:
+                    seen.add(key)
+                    if known.get(key) == _A_VARIABLE:
+                        found.append(key)
+                    elif key in varying:
+                        pending.append(iter(varying[key]))
+                        break
+            else:
+                pending.pop()
         return found
 
     def features(self, value: object) -> frozenset[int]:
