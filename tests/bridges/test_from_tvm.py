@@ -42,6 +42,19 @@ def test_tvm_reloads_our_text_as_the_original(name):
     assert ds.equal(ds.parse(text), original)
 
 
+@pytest.mark.parametrize("name", sorted({*SAVED, *PROGRAMS}))
+def test_remembering_the_trials_of_tvm_s_builders_changes_nothing(name, monkeypatch):
+    original = load(name)
+    remembering = ds.script(original)
+    for module in ("primitives", "intrinsics"):
+        monkeypatch.setattr(f"docsifier.bridges.tvm.{module}.tried", lambda _name, _traits, trial, _c: trial())
+    assert ds.script(original) == remembering
+
+
+def test_the_names_of_variables_are_plain_strings():
+    assert {type(node.name) for node in ds.walk(from_tvm(loop())) if isinstance(node, ts.Var)} == {str}
+
+
 def test_a_buffer_that_an_attribute_mentions_early_stays_one_buffer():
     original = load(PACKED)
     reloaded = to_tvm(from_tvm(original))

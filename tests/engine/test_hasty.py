@@ -53,3 +53,15 @@ def test_haste_misses_no_fault_and_faults_read_back(seed):
     again = ds.parse(surveyed)
     assert ds.equal(again, ir)
     assert sorted(each.kind for each in ds.verify(again)) == sorted(each.kind for each in ds.verify(ir))
+
+
+class Text(str):
+    pass
+
+
+@pytest.mark.parametrize("name", [Text("T.exp"), 3, ts.Const(1), ds.Unknown("a", 0), ("T.exp",)], ids=repr)
+def test_something_odd_in_a_field_of_scalars_prints_as_it_does_after_a_survey(name):
+    ir = ts.Tuple((ts.Symbol("T.log"), ts.Symbol(name), ts.Symbol("T.sin")))
+    hasty, surveyed = both_ways(ir)
+    assert hasty in (None, surveyed)
+    assert ("# fault" in surveyed) == isinstance(name, int | tuple | ts.Const)
