@@ -61,14 +61,11 @@ def one_module(name, module, text):
 
 
 def process_time(*arguments):
-    def once():
-        child = subprocess.Popen([sys.executable, *arguments], stdout=subprocess.DEVNULL)
-        _, status, usage = os.wait4(child.pid, 0)
-        child.returncode = status
-        assert status == 0, arguments
-        return usage.ru_utime + usage.ru_stime
-
-    return min(once() for _ in range(7))
+    child = subprocess.Popen([sys.executable, *arguments], stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(child.pid, 0)
+    child.returncode = status
+    assert status == 0, arguments
+    return usage.ru_utime + usage.ru_stime
 
 
 def time_and_memory(text):
@@ -82,8 +79,9 @@ def time_and_memory(text):
 def whole_processes(small, large):
     print("\nwhole processes")
     compileall.compile_dir(Path(ds.__file__).parent, quiet=1)  # as installing does, and has done for TVM
-    starting = process_time("-c", "import tvm") / process_time("-m", "docsifier", "fmt", str(SMALL))
-    yield report("docsifier fmt on 2 KB: speed against importing tvm", starting, at_least=8)
+    turns = [(process_time("-c", "import tvm"), process_time("-m", "docsifier", "fmt", str(SMALL))) for _ in range(9)]
+    theirs, ours = map(min, zip(*turns, strict=True))
+    yield report("docsifier fmt on 2 KB: speed against importing tvm", theirs / ours, at_least=8)
     (small_time, small_memory), (large_time, large_memory) = time_and_memory(small), time_and_memory(large)
     size = f"{len(large) / len(small):.1f} times the text"
     yield report(f"parse and print {size}: time", large_time / small_time, at_most=12)

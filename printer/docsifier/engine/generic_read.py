@@ -71,9 +71,9 @@ def call(r: Reader, name: str, expr: doc.Call) -> Any:
 
 def owns(name: str, tables: Tables) -> bool:
     """Whether calling this dotted name is part of the generic form."""
-    return (
-        name in tables.constructors or name in _WITH_EXPECT or name in ("ds.node", "ds.shared") or name in tables.enums
-    )
+    if name in tables.constructors or name in _WITH_EXPECT or name in ("ds.node", "ds.shared"):
+        return True
+    return tables.enum_named(name) is not None
 
 
 def constant(r: Reader, expr: doc.Expr) -> Any:
@@ -82,7 +82,7 @@ def constant(r: Reader, expr: doc.Expr) -> Any:
         case doc.Attr() if r.symbol(expr) == "ds.Ellipsis":
             return ...
         case doc.Attr(owner, name) | doc.Index(owner, [doc.Literal(str() as name)]):
-            cls = r.tables.enums.get(r.symbol(owner) or "")
+            cls = r.tables.enum_named(r.symbol(owner) or "")
             if cls is not None and name not in cls.__members__:
                 raise r.error(expr, f"{cls.__name__} has no member '{name}'{did_you_mean(name, list(cls.__members__))}")
             return cls and cls[name]

@@ -36,6 +36,7 @@ class Tables:
         for dialect in reversed(self.dialects):
             self.constructors |= {schema.qualified_name: schema for schema in dialect.schemas.values()}
         self.schemas = {schema.cls: schema for schema in self.constructors.values()}
+        self._names = {dialect.name for dialect in self.dialects}
         self.reserved = frozenset(name for dialect in self.dialects for name in dialect.reserved)
         self.utf8_escapes = any(dialect.utf8_escapes for dialect in self.dialects)
         self.read_classes = {cls for dialect in self.dialects for _, cls, _ in dialect.read_rules}
@@ -109,6 +110,10 @@ class Tables:
                     found |= {f"{dialect.name}.{cls.__name__}": cls for cls in _enums_in(field.expect)}
             found |= {f"{dialect.name}.{name}": cls for name, cls in dialect.enums.items()}
         return {name: cls for name, cls in found.items() if name not in self.constructors}
+
+    def enum_named(self, name: str) -> type[enum.Enum] | None:
+        """The enum of a dotted name. The prefix rules out most names, without a look at every class's annotations."""
+        return self.enums.get(name) if name.rpartition(".")[0] in self._names else None
 
     @cached_property
     def enum_names(self) -> dict[type, str]:
