@@ -11,9 +11,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from . import doc
+from .scanning import STRING_OR_COMMENT
 
-_QUOTED = r'"""(?:[^"\\]++|\\.|"(?!""))*+"""|"(?:[^"\\\n]++|\\.)*+"' + r"|'(?:[^'\\\n]++|\\.)*+'|#[^\n]*"
-_TOKEN = re.compile(rf"{_QUOTED}|[0-9]+\.[0-9]*(?:e[+-]?[0-9]+)?(?!\w)|[0-9]+e[+-][0-9]+|\w+|[=!<>]=|[^ \t]", re.DOTALL)
+_FLOAT = r"[0-9]+\.[0-9]*(?:e[+-]?[0-9]+)?(?!\w)|[0-9]+e[+-][0-9]+"
+_TOKEN = re.compile(rf"{STRING_OR_COMMENT.pattern}|{_FLOAT}|\w+|[=!<>]=|[^ \t]", re.DOTALL)
 _MEMBER = re.compile(
     r"^[ \t]*(?:def (?!= )([^(\n]+?)(?:\[[\w, :]*\])?\(|class ([^(\n]+):[ \t]*$|(\S+) = \w+\.ExternFunc\()",
     re.MULTILINE,
@@ -45,7 +46,7 @@ class Repair:
 
 def repair(text: str) -> Repair | None:
     """None unless the text defines an illegal name, and every use of each can be told from a literal."""
-    code = re.sub(_QUOTED, lambda match: re.sub(r"[^\n]", " ", match[0]), text, flags=re.DOTALL)
+    code = STRING_OR_COMMENT.sub(lambda match: re.sub(r"[^\n]", " ", match[0]), text)
     members = {match.span(match.lastindex or 0): match[match.lastindex or 0] for match in _MEMBER.finditer(code)}
     members = {span: name for span, name in members.items() if not _is_legal(name.strip())}
     defined = {name for match in _DEFINITION.finditer(code) for name in match[match.lastindex or 0].split(", ")}

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 
+from ...syntax.scanning import inside_strings, left_open, masked
 from .headers import CHATTER
-from .strings import inside_strings, masked
 
 SCRIPT_DECORATOR = re.compile(r"@(?:[\w.]+\.)?(?:prim_func|ir_module|(?:R|relax)\.function)\b")
 
@@ -105,7 +105,7 @@ def _end_of_statement(lines: list[str], index: int) -> int:
     while True:
         after = _end_of_strings(lines, index)
         code = masked("\n".join(lines[index:after]))
-        depth += sum(map(code.count, "([{")) - sum(map(code.count, ")]}"))
+        depth += left_open(code)
         if after == len(lines) or (depth <= 0 and not code.endswith("\\")):
             return after
         following = lines[after]

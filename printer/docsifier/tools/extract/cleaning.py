@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from itertools import groupby
 
+from ...syntax.scanning import STRING_OR_COMMENT, inside_strings
 from .sections import Section
-from .strings import STRING_OR_COMMENT, inside_strings
 
 _SUSPECT = re.compile(r"^ *(?:\d+(?:[ \t:|]|$)|[|~^][ |~^]*$|\(\.\.\. )", re.MULTILINE)
 _GUTTER = re.compile(r" *(\d{1,9})( ?[|│:](?: |$)|[ \t]|$)")

@@ -12,6 +12,7 @@ from ...engine import Dialect, comments
 from ...engine.origin import Origin
 from ...engine.tables import Tables
 from ...syntax.errors import LimitError, Limits, ParseError
+from ...syntax.scanning import left_open
 from . import blocks
 from .cleaning import clean
 from .headers import Header
@@ -85,8 +86,7 @@ class Finder:
         if any(map(_IMPORT.match, others)) or any(line.startswith("Traceback") for line in others):
             return False
         text = "\n".join(others)
-        unbalanced = sum(map(text.count, "([{")) != sum(map(text.count, ")]}"))
-        return unbalanced or _STRAY_SCRIPT.search(text) is not None
+        return left_open(text) != 0 or _STRAY_SCRIPT.search(text) is not None
 
     def _is_script(self, lines: list[str]) -> bool:
         """Whether a decorated definition is a program, rather than ordinary Python that may hold some."""

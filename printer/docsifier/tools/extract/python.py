@@ -15,10 +15,10 @@ from libcst.metadata import CodeRange, MetadataWrapper, PositionProvider
 from ...engine.origin import Origin
 from ...engine.tables import Tables
 from ...syntax.errors import ParseError
+from ...syntax.scanning import inside_strings, left_open, masked
 from . import blocks
 from .context import Context
 from .snippet import Snippet
-from .strings import inside_strings, masked
 
 _NOT_PROGRAMS = ("macro", "inline", "meta_class", "pyfunc")
 _LONG_SCRIPT = 20_000  # characters
@@ -90,7 +90,7 @@ def _outline(file: Snippet, longest: int) -> str:
     text = "\n".join(lines) + "\n"
     depth = 0
     for line in masked(text).split("\n"):
-        depth += sum(map(line.count, "([{")) - sum(map(line.count, ")]}"))
+        depth += left_open(line)
         if depth > _DEEPEST or _is_deep(line):
             raise _error(file, "this Python is nested too deeply to be read", 1)
     return text

@@ -15,12 +15,12 @@ from ...ir.verify import Diagnostic, verify
 from ...syntax import doc
 from ...syntax.errors import ParseError
 from ...syntax.parse import parse_script
+from ...syntax.scanning import STRING_OR_COMMENT, inside_strings
 from ..files import InputError
 from ..losses import first_loss
 from .blocks import indent_of
 from .context import Context, bound_in
 from .snippet import Snippet
-from .strings import STRING_OR_COMMENT, inside_strings
 
 _BUILT_IN = frozenset({"range", "float", "int"})
 

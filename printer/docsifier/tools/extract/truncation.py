@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from .strings import masked
+from ...syntax.scanning import left_open, masked
 
 _DEFINITION = re.compile(r"^( *)@([\w.]+)", re.MULTILINE)
 _PROMISED = re.compile(r"^# from tvm\.script import relax as (\w+)$", re.MULTILINE)
@@ -32,7 +32,7 @@ def is_cut_short(text: str) -> bool:
         if all(line.startswith("metadata = ") or "TypeVar" in line or line == ")" or line[0] == "@" for line in code):
             return True
     tail = masked(text[definitions[-1].start() if definitions else 0 :]).rstrip()
-    if sum(map(tail.count, "([{")) > sum(map(tail.count, ")]}")) and _open_at_the_end(tail):
+    if left_open(tail) > 0 and _open_at_the_end(tail):
         return True
     if not definitions:
         return tail.endswith(":")
@@ -54,7 +54,7 @@ def _open_at_the_end(code: str) -> bool:
             indent = own
         elif own <= indent and line.lstrip()[0] not in ")]}":
             return False
-        depth += sum(map(line.count, "([{")) - sum(map(line.count, ")]}"))
+        depth += left_open(line)
     return True
 
 

@@ -1,4 +1,4 @@
-"""Finding the strings and comments of text that may not be valid Python."""
+"""Finding the strings, comments and open brackets of text that may not be valid Python."""
 
 from __future__ import annotations
 
@@ -18,6 +18,11 @@ def masked(text: str) -> str:
         return "" if quote == "#" else '""' if word[len(quote) :].endswith(quote) else '"'
 
     return STRING_OR_COMMENT.sub(mask, text)
+
+
+def left_open(code: str) -> int:
+    """How many more brackets open than close."""
+    return sum(map(code.count, "([{")) - sum(map(code.count, ")]}"))
 
 
 def inside_strings(text: str) -> set[int]:
