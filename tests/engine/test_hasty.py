@@ -64,4 +64,4 @@ def test_something_odd_in_a_field_of_scalars_prints_as_it_does_after_a_survey(na
     ir = ts.Tuple((ts.Symbol("T.log"), ts.Symbol(name), ts.Symbol("T.sin")))
     hasty, surveyed = both_ways(ir)
     assert hasty in (None, surveyed)
-    assert ("# fault" in surveyed) == isinstance(name, int | tuple | ts.Const)
+    assert ("# fault" in surveyed) != isinstance(name, str)
