@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
+from .compiled import Constructor
+
 
 @dataclass(frozen=True, slots=True)
 class Remarks:
@@ -31,6 +33,9 @@ class Span:
 
     def __str__(self) -> str:
         return f"{self.source_name}:{self.line}:{self.column}"
+
+
+Span.__init__ = Constructor(Span)  # type: ignore[method-assign,assignment]  # the parser makes one for each statement
 
 
 @dataclass(frozen=True, slots=True, init=False, repr=False)

@@ -15,6 +15,7 @@ from typing import Any
 
 import lark
 from lark import Lark, Token, UnexpectedToken
+from lark.grammar import Rule
 from lark.lexer import Lexer as LarkLexer
 
 from . import doc
@@ -44,12 +45,31 @@ class _Tokens(LarkLexer):
         return tokens
 
 
+class _Rule(Rule):
+    """Lark looks up a rule's callback at every reduction, and would hash and compare the rule in Python code."""
+
+    __slots__ = ()
+    __hash__ = object.__hash__
+    __eq__ = object.__eq__
+
+
+def _quicken(parser: Lark) -> None:
+    """Make this parser's rules `_Rule`s."""
+    tables: Any = parser.parse_interactive(iter(()), "script").parser_state.parse_conf
+    rules = {id(rule): rule for state in tables.states.values() for _, rule in state.values() if type(rule) is Rule}
+    callbacks = [(rule, tables.callbacks.pop(rule)) for rule in rules.values()]  # out, before their hashes change
+    for rule, callback in callbacks:
+        rule.__class__ = _Rule
+        tables.callbacks[rule] = callback
+
+
 @functools.cache
 def _parser(precise: bool) -> tuple[Lark, dict[str, str]]:
     """The parser, and the terminal that each keyword and operator is."""
     source = Path(str(importlib.import_module("docsifier.grammar").__file__)).with_name("script.lark")
     with _loading:
         parser = _load(source.read_text("utf-8"), source.with_name("__pycache__"), precise)
+    _quicken(parser)
     return parser, {
         terminal.pattern.value: terminal.name for terminal in parser.terminals if terminal.pattern.type == "str"
     }
