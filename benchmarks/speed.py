@@ -6,6 +6,7 @@ minutes, most of them TVM's parser and black. Every timed call starts from text 
 
 import compileall
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -34,25 +35,25 @@ print(seconds, int(status["VmHWM"].split()[0]) / 1024)
 """
 
 
+def against_slow(slow, quick):
+    """A run of half a minute has its share of busy moments, so it is set against the mean of the runs around it."""
+    before, once, after = ([best_of(1, work) for _ in range(n)] for work, n in ((quick, 5), (slow, 1), (quick, 5)))
+    return once[0] / statistics.mean(before + after)
+
+
 def one_module(name, module, text):
     print(f"\n{name}, {len(text) / 1e6:.2f} MB")
     ir = ds.parse(text)
-    theirs, ours, live, wrapped = in_turns(
-        7,
-        module.script,
-        lambda: ds.script(ir),
-        lambda: ds.script(module),
-        lambda: ds.script(ir, width=88),
-    )
+    theirs, ours, live = in_turns(15, module.script, lambda: ds.script(ir), lambda: ds.script(module))
     yield report("script of parsed IR: speed against mod.script()", theirs / ours, at_least=1)
     yield report("script of live objects: speed against mod.script()", theirs / live, at_least=0.5)
-    parsing = best_of(3, lambda: ds.parse(text))
     if name.startswith("llama"):  # TVM cannot parse the lowered module
-        from_source = best_of(1, lambda: tvm.script.from_source(text))
-        yield report("parse: speed against tvm.script.from_source", from_source / parsing, at_least=30)
-    yield report("parse: speed against libcst.parse_module", best_of(1, lambda: libcst.parse_module(text)) / parsing)
-    formatting = best_of(1, lambda: black.format_str(text, mode=black.Mode()))
-    yield report("script(width=88): speed against black", formatting / wrapped, at_least=30)
+        ratio = against_slow(lambda: tvm.script.from_source(text), lambda: ds.parse(text))
+        yield report("parse: speed against tvm.script.from_source", ratio, at_least=30)
+    concrete, parsing = in_turns(3, lambda: libcst.parse_module(text), lambda: ds.parse(text))
+    yield report("parse: speed against libcst.parse_module", concrete / parsing)
+    ratio = against_slow(lambda: black.format_str(text, mode=black.Mode()), lambda: ds.script(ir, width=88))
+    yield report("script(width=88): speed against black", ratio, at_least=30)
     sizes = {function.name: len(ds.script(function)) for function in ir.functions}
     median = sorted(sizes, key=sizes.get)[len(sizes) // 2]
     yield report(
