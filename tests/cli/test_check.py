@@ -62,6 +62,13 @@ def test_a_name_that_the_python_file_does_not_define_is_a_fault():
     assert result.exit_code == 1 and "'M' is not defined" in result.stdout and "'N'" not in result.stdout
 
 
+def test_a_relax_function_needs_a_return():
+    text = "@R.function\ndef f(x: R.Tensor):\n    y = R.exp(x)\n"
+    assert check("-", input=f"{text}    return y\n").exit_code == 0
+    result = check("-", input=text)
+    assert result.exit_code == 1 and "the Relax function 'f' has no return" in result.stdout
+
+
 def test_each_program_of_a_log_is_reported():
     result = check(INPUTS / "07_mixed_log.txt")
     assert [line.split(":", 1)[1] for line in result.stdout.splitlines()] == [

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from ....engine import IRDocsifier, Reader, doc
 from ..base import RELAX, Printing, Stmt, dialect
 from ..functions import DECORATORS, PRINTERS, BaseFunc, flags_of, print_function, read_function, sets_attrs
+from ..statements import Return
 
 _DECORATORS = ("R.function", "tvm.script.relax.function")
 
@@ -12,6 +15,12 @@ _DECORATORS = ("R.function", "tvm.script.relax.function")
 @dialect.node
 class Function(BaseFunc):
     """A Relax function. Its body ends with a Return."""
+
+
+@dialect.lints(Function)
+def lint_return(node: Function) -> Iterator[tuple[object, str]]:
+    if not any(type(stmt) is Return for stmt in node.body):
+        yield node, f"the Relax function '{node.name}' has no return; is the text cut short?"
 
 
 def _print_body(node: Function, d: IRDocsifier) -> None:
