@@ -79,3 +79,28 @@ def test_nodes_are_frozen_and_can_be_copied_and_pickled():
     with pytest.raises(dataclasses.FrozenInstanceError):
         node.a = Num(0)
     assert pickle.loads(pickle.dumps(node)) == copy.deepcopy(node) == dataclasses.replace(node) == node
+
+
+def test_an_init_only_parameter_is_taken_as_a_dataclass_takes_it():
+    @dialect.node
+    class Scaled:
+        value: int
+        unused: dataclasses.InitVar[int] = 0
+        last: int = 1
+
+    assert Scaled(1, 2, 3).last == Scaled(1, unused=2, last=3).last == 3
+
+
+def test_a_mixin_may_shadow_an_inherited_field():
+    @dialect.node
+    class Named:
+        name: str = "base"
+
+    class Defaults:
+        name = "mixin"
+
+    @dialect.node
+    class Mixed(Defaults, Named):
+        pass
+
+    assert Mixed("given").name == "given"

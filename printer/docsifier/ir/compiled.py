@@ -11,6 +11,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import MISSING
 from itertools import pairwise
+from types import MemberDescriptorType
 from typing import Any, TypeAlias
 
 from .schema import Schema
@@ -49,6 +50,13 @@ def _is_optional(field: dataclasses.Field[Any]) -> bool:
     return field.default is not MISSING or field.default_factory is not MISSING
 
 
+def _setter(cls: type, name: str) -> Callable[[Any, Any], None]:
+    slot = getattr(cls, name, None)
+    if isinstance(slot, MemberDescriptorType):
+        return slot.__set__
+    return lambda node, value: object.__setattr__(node, name, value)  # a mixin hides the slot
+
+
 def _init_of(cls: Any) -> Callable[..., None]:
     fields = dataclasses.fields(cls)
     instance = "__self" if "self" in cls.__dataclass_fields__ else "self"
@@ -57,7 +65,7 @@ def _init_of(cls: Any) -> Callable[..., None]:
     positional, body = [instance], []
     for number, field in enumerate(fields):
         default, store, value = f"__default{number}", f"__store{number}", field.name
-        names[default], names[store] = field.default, getattr(cls, field.name).__set__
+        names[default], names[store] = field.default, _setter(cls, field.name)
         if field.default_factory is not MISSING:
             names[default], names[f"__make{number}"] = _Factory(), field.default_factory
             value = f"__make{number}() if {value} is {default} else {value}"

@@ -75,6 +75,8 @@ class Digester:
         self._numbering = True
         self.opaque: list[object] = []
         """The values met that have no codec. Their digests tell only their type and summary."""
+        self.settled = True
+        """Whether every collection had an evident order. If not, a part's digest may depend on what is around it."""
 
     def digest(self, ir: object) -> bytes:
         deferred = self._deferred = []
@@ -83,6 +85,7 @@ class Digester:
         if not deferred:
             return result
         # Collections with no evident order waited until the rest had numbered what variables it could.
+        self.settled = False
         for items in deferred:
             for item in self._by_shape(items):
                 self._digest(item, 1)

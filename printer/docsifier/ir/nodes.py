@@ -30,7 +30,8 @@ def node_class(
     own = set(vars(cls))
     if cls.__doc__ is None:
         cls.__doc__ = f"A node of the {dialect.name} dialect."  # dataclass would make one, slowly
-    plain = "__init__" not in own and not hasattr(cls, "__post_init__")
+    types = [*annotations.values(), *(each.type for each in getattr(cls, "__dataclass_fields__", {}).values())]
+    plain = "__init__" not in own and not hasattr(cls, "__post_init__") and not any(map(_is_init_only, types))
     made: Any = dataclasses.dataclass(frozen=True, slots=True, init=not plain, eq=False, repr=False)(cls)
     if plain:
         made.__init__ = Constructor(made)
@@ -44,6 +45,12 @@ def node_class(
     schema.owned = not hasattr(made, "__post_init__") and all(each.argument for each in declared)
     register(schema)
     return schema
+
+
+def _is_init_only(annotation: object) -> bool:
+    if isinstance(annotation, str):
+        return "InitVar" in annotation
+    return annotation is dataclasses.InitVar or isinstance(annotation, dataclasses.InitVar)
 
 
 def _eq(node: object, other: object) -> bool:

@@ -5,7 +5,23 @@ import random
 import pytest
 
 import docsifier as ds
+from docsifier.testing.redaction import with_digests
 from toy import Add, Box, Func, Num, Print, Program, Set, Var
+
+linked = ds.Dialect("linked")
+
+
+@linked.node
+class Extern:
+    name: ds.Hint[str | None]
+    source: str
+
+
+@linked.node
+class Unit:
+    members: tuple[Func | Extern, ...]
+    helpers: tuple[Func | Extern, ...]
+    main: tuple[Func, ...] = ()
 
 
 def function(name, value=None, *uses):
@@ -46,6 +62,44 @@ def test_an_unchanged_function_tells_which_free_variables_correspond():
     n, m = Var("n"), Var("m")
     a, b = (Program((function("first", used.name, used), function("second", 0, n, m))) for used in (n, m))
     assert changed(a, b) == ["first", "first"]
+
+
+def test_a_function_that_changes_only_which_shared_variable_it_uses_is_not_set_aside():
+    def program(value, used):
+        n, m = Var("n"), Var("m")
+        return Program((function("f", value, n), function("g", 0, (n, m)[used])))
+
+    assert changed(program(1, 0), program(2, 1)) == ["f", "g"]
+
+
+def test_a_dict_whose_keys_only_another_function_tells_apart_is_no_change():
+    def program(names, order):
+        x, y, z = map(Var, names)
+        uses = (Print(Box(dict.fromkeys(keys[::order], 0))) for keys in ((x, y), (y, z)))
+        return Program((Func("f", (), (Print(x), Print(y))), Func("g", (), tuple(uses))))
+
+    a, b = program("xyz", 1), program("baz", -1)
+    assert ds.equal(a, b)
+    assert not ds.diff(a, b)
+
+
+@pytest.mark.parametrize("disguise", [with_digests, lambda extern: ds.replace(extern, name=None)])
+def test_equal_modules_need_not_have_the_same_members_by_name(disguise):
+    extern = Extern("kernel", "x" * 100_000)
+    a, b = (Unit((function("f"), member), (function("g"),)) for member in (extern, disguise(extern)))
+    assert list(ds.passes.functions_of(a)) != list(ds.passes.functions_of(b))
+    assert ds.equal(a, b)
+    assert not ds.diff(a, b)
+    assert not ds.diff(b, a)
+
+
+def test_equal_modules_may_each_list_a_table_that_the_other_does_not():
+    a, b = (
+        Unit((function("f"), Extern(first, "")), (function("g"), Extern(second, "")), (function("h"),))
+        for first, second in (("kernel", None), (None, "kernel"))
+    )
+    assert ds.equal(a, b)
+    assert not ds.diff(a, b)
 
 
 def test_two_variables_do_not_pass_for_one():

@@ -159,6 +159,8 @@ def _diff(a: object, b: object, dialect: Dialects | None) -> Diff:
     old, new = ({id(function): name for name, function in table.items()} for table in tables)
     comparison = Comparison(pairing, (old, new))
     comparison.compare(At(a, None), At(b, None))
+    if surely_differ and not comparison.places and equal(a, b):
+        return Diff(a, b, [], omitted, sides)
     # `equal` has the last word, even where it cannot be pinned on a place, as with cycles of different lengths.
     places = comparison.places or [Place("replaced", At(a, None), At(b, None), (None, None), None)]
     return Diff(a, b, gathered(places, (a, b), (old, new)), omitted, sides)

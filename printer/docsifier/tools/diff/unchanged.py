@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-from ...ir.equality import equal, fingerprint
+from ...ir.equality import Digester, equal
 from ...ir.markers import Unknown
-from ...ir.schema import MAPPING, NODE, SEQUENCE, SET, VARIABLE, kinds, schemas
+from ...ir.schema import MAPPING, NODE, SEQUENCE, SET, VARIABLE, kinds, name_hint, schemas
 from .pairing import Pairing
 
 _PLAIN = frozenset({type(None), bool, int, str, bytes})  # where `==` is exact
@@ -32,11 +32,9 @@ def size_up(pairing: Pairing, roots: tuple[object, object], tables: tuple[dict[s
     if not unchanged:
         return left.of(roots[0]) != right.of(roots[1]) and left.conclusive and right.conclusive
 
-    # Equal programs have equal functions, in some order, and still do once equal pairs have been taken away.
     rest = [[function for name, function in table.items() if name not in unchanged] for table in tables]
     shapes = [sorted(map(side.of, functions)) for side, functions in zip(sides, rest, strict=True)]
-    surely_differ = shapes[0] != shapes[1] and left.conclusive and right.conclusive
-    surely_differ = surely_differ or sorted(map(fingerprint, rest[0])) != sorted(map(fingerprint, rest[1]))
+    shapes_differ = shapes[0] != shapes[1] and left.conclusive and right.conclusive
 
     aside = [each for each in unchanged.values() if id(each.old) not in left.known and id(each.new) not in right.known]
     for number, each in enumerate(aside):
@@ -51,9 +49,23 @@ def size_up(pairing: Pairing, roots: tuple[object, object], tables: tuple[dict[s
             left.of(u)
             right.of(v)
         for u, v in shared:
-            if id(u) not in left.definers and id(v) not in right.definers:  # no definitions will pair them
+            # No definitions will pair these. Under another name, it may be this function that uses another variable.
+            if id(u) not in left.definers and id(v) not in right.definers and name_hint(u) == name_hint(v):
                 pairing.bind(u, v)
-    return surely_differ
+    # Equal programs have equal functions, in some order, and still do once equal pairs have been taken away. But a
+    # member with no name, such as a digest in its place, keeps its whole table from being listed.
+    return len(rest[0]) == len(rest[1]) and (shapes_differ or _digests_differ(*rest))
+
+
+def _digests_differ(old: list[object], new: list[object]) -> bool:
+    """Whether the functions differ, each taken alone. False also where that cannot be told without the others."""
+    digests = []
+    for function in (*old, *new):
+        digester = Digester()
+        digests.append(digester.digest(function))
+        if not digester.settled:
+            return False
+    return sorted(digests[: len(old)]) != sorted(digests[len(old) :])
 
 
 class _Readers(dict[type, Callable[[Any], Iterable[Any]] | None]):
