@@ -32,6 +32,14 @@ def with_other_constant(text):
     return f"{text[: at.start()]}T.float32(1.0){text[at.end() :]}"
 
 
+def with_new_function(text):
+    return text.replace("class Module:\n", "class Module:\n    @R.function\n    def extra(x):\n        return x\n", 1)
+
+
+def with_module_attribute(text):
+    return text.replace("class Module:\n", 'class Module:\n    I.module_attrs({"extra": 1})\n', 1)
+
+
 def chain(length, extra_at=None):
     lines = ["@R.function", "def main(v0: R.Tensor):"]
     operators = ["negative" if at == extra_at else "exp" for at in range(length + (extra_at is not None))]
@@ -57,6 +65,8 @@ def main(large, unrelated):
         against_printing("one binding inserted, with the text", module, ds.parse(with_insertion(text)), 2),
         against_printing("two operands swapped, with the text", module, ds.parse(with_operands_swapped(text)), 2),
         against_printing("one constant changed, with the text", module, ds.parse(with_other_constant(text)), 2),
+        against_printing("one function added, with the text", module, ds.parse(with_new_function(text)), 2),
+        against_printing("one module attribute added, with the text", module, ds.parse(with_module_attribute(text)), 2),
         against_printing("unrelated modules", module, other, 5, text=False),
         against_printing("unrelated modules, with the text", module, other, None),
         report("an insertion in a chain of 10,000 / in one of 1,000", slow / quick, at_most=15),

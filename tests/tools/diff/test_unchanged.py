@@ -24,6 +24,16 @@ class Unit:
     main: tuple[Func, ...] = ()
 
 
+@linked.node
+class Library:
+    version: int
+    functions: tuple[Func, ...]
+
+    def __post_init__(self):
+        if self.version > 1 and not self.functions:
+            raise ValueError("an empty library")
+
+
 def function(name, value=None, *uses):
     x = Var("x")
     return Func(name, (x,), (Print(Add(x, Box(value))), *map(Print, uses)))
@@ -100,6 +110,13 @@ def test_equal_modules_may_each_list_a_table_that_the_other_does_not():
     )
     assert ds.equal(a, b)
     assert not ds.diff(a, b)
+
+
+@pytest.mark.parametrize("old", range(3))
+@pytest.mark.parametrize("new", range(3))
+def test_an_edit_outside_the_functions_is_found_even_if_the_module_cannot_be_without_them(old, new):
+    a, b = (Library(version, (function("f"), function("g"))) for version in (old, new))
+    assert changed(a, b) == ([] if old == new else [None])
 
 
 def test_two_variables_do_not_pass_for_one():

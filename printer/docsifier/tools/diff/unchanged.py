@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from ...ir.equality import Digester, equal
 from ...ir.markers import Unknown
 from ...ir.schema import MAPPING, NODE, SEQUENCE, SET, VARIABLE, kinds, name_hint, schemas
+from ...passes import with_functions
 from .pairing import Pairing
 
 _PLAIN = frozenset({type(None), bool, int, str, bytes})  # where `==` is exact
@@ -54,18 +55,28 @@ def size_up(pairing: Pairing, roots: tuple[object, object], tables: tuple[dict[s
                 pairing.bind(u, v)
     # Equal programs have equal functions, in some order, and still do once equal pairs have been taken away. But a
     # member with no name, such as a digest in its place, keeps its whole table from being listed.
-    return len(rest[0]) == len(rest[1]) and (shapes_differ or _digests_differ(*rest))
+    if len(rest[0]) != len(rest[1]):
+        return False
+    return shapes_differ or _digests_differ(*rest) or _digests_differ(*map(_emptied, roots, tables))
+
+
+def _emptied(module: object, functions: dict[str, Any]) -> list[object]:
+    """The module without its functions, alone in a list; nothing, if its class will not be empty."""
+    try:
+        return [with_functions(module, dict.fromkeys(functions))]
+    except Exception:
+        return []
 
 
 def _digests_differ(old: list[object], new: list[object]) -> bool:
-    """Whether the functions differ, each taken alone. False also where that cannot be told without the others."""
+    """Whether the parts differ, each taken alone. False also where that cannot be told without the others."""
     digests = []
-    for function in (*old, *new):
+    for part in (*old, *new):
         digester = Digester()
-        digests.append(digester.digest(function))
+        digests.append(digester.digest(part))
         if not digester.settled:
             return False
-    return sorted(digests[: len(old)]) != sorted(digests[len(old) :])
+    return len(old) == len(new) and sorted(digests[: len(old)]) != sorted(digests[len(old) :])
 
 
 class _Readers(dict[type, Callable[[Any], Iterable[Any]] | None]):
