@@ -33,7 +33,7 @@ def main(path):
     gain = best_of(1, crowded.script) / best_of(3, lambda: ds.script(crowded))
     return all(
         [
-            report("script(live module): speed against mod.script()", theirs / ours, at_least=0.4),
+            report("script(live module): speed against mod.script()", theirs / ours, at_least=0.5),
             report("from_tvm alone: time against mod.script()", converting / theirs),
             report("script(10,000 equal name hints): speed against func.script()", gain, at_least=1),
         ]

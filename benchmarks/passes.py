@@ -6,7 +6,7 @@ Usage: python benchmarks/passes.py MODULE.tvmscript   (a module of about 1 MB, w
 import sys
 from pathlib import Path
 
-from timing import best_of, report
+from timing import best_of, in_turns, report
 
 import docsifier as ds
 from docsifier import passes
@@ -14,12 +14,12 @@ from docsifier import passes
 TINY = "@I.ir_module\nclass Module:\n    @T.prim_func\n    def f():\n        T.evaluate(0)\n"
 
 
-def repeated(times, work):
+def repeated(times, work, *arguments):
     def run():
         for _ in range(times):
-            work()
+            work(*arguments)
 
-    return best_of(7, run) / times
+    return run
 
 
 def extended(mod, name):
@@ -31,7 +31,7 @@ def extended(mod, name):
         return ds.replace(func, body=(statement, *func.body)) if func.name == name else func
 
     context = passes.PassContext(instruments=[passes.PrintAfterChange(sink=len)])
-    return repeated(3, lambda: extend(mod, context))
+    return best_of(7, repeated(3, extend, mod, context)) / 3
 
 
 def main(path):
@@ -40,7 +40,8 @@ def main(path):
     watched = passes.PassContext(instruments=[passes.PrintAfterChange(sink=len), passes.VerifyEach()])
 
     def large_to_tiny(work):
-        return repeated(2_000, lambda: work(large)) / repeated(2_000, lambda: work(tiny))
+        on_large, on_tiny = in_turns(7, repeated(2_000, work, large), repeated(2_000, work, tiny))
+        return on_large / on_tiny
 
     met = [
         report(f"{what}: large module / tiny module", large_to_tiny(work), at_most=1.5)
