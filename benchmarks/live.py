@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 import tvm
-from timing import best_of, report
+from timing import best_of, in_turns, report
 
 import docsifier as ds
 from docsifier.bridges.tvm import from_tvm
@@ -19,16 +19,7 @@ def with_equal_hints(count):
 
 def main(path):
     module = tvm.ir.load_json(gzip.decompress(Path(path).read_bytes()).decode())
-    theirs, ours, converting = (
-        min(times)
-        for times in zip(
-            *(
-                [best_of(1, work) for work in (module.script, lambda: ds.script(module), lambda: from_tvm(module))]
-                for _ in range(5)  # in turns, so that a busy moment slows all three
-            ),
-            strict=True,
-        )
-    )
+    theirs, ours, converting = in_turns(5, module.script, lambda: ds.script(module), lambda: from_tvm(module))
     crowded = with_equal_hints(10_000)
     gain = best_of(1, crowded.script) / best_of(3, lambda: ds.script(crowded))
     return all(

@@ -191,7 +191,6 @@ def _extent(rows: list[_Row], position: int) -> list[_Row]:
 
 def _merge(old: list[_Row], new: list[_Row]) -> Iterator[Line]:
     """Unmarked rows correspond in order, but for what the printer adds, such as declarations. Names do not count."""
-
     i = j = 0
     while i < len(old) or j < len(new):
         start_i, start_j = i, j

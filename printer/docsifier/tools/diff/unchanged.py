@@ -57,15 +57,13 @@ def size_up(pairing: Pairing, roots: tuple[object, object], tables: tuple[dict[s
     # member with no name, such as a digest in its place, keeps its whole table from being listed.
     if len(rest[0]) != len(rest[1]):
         return False
-    return shapes_differ or _digests_differ(*rest) or _digests_differ(*map(_emptied, roots, tables))
-
-
-def _emptied(module: object, functions: dict[str, Any]) -> list[object]:
-    """The module without its functions, alone in a list; nothing, if its class will not be empty."""
+    if shapes_differ or _digests_differ(*rest):
+        return True
     try:
-        return [with_functions(module, dict.fromkeys(functions))]
-    except Exception:
-        return []
+        emptied = [[with_functions(root, dict.fromkeys(table))] for root, table in zip(roots, tables, strict=True)]
+    except Exception:  # a module's class may refuse to be empty
+        return False
+    return _digests_differ(*emptied)
 
 
 def _digests_differ(old: list[object], new: list[object]) -> bool:
@@ -76,7 +74,7 @@ def _digests_differ(old: list[object], new: list[object]) -> bool:
         digests.append(digester.digest(part))
         if not digester.settled:
             return False
-    return len(old) == len(new) and sorted(digests[: len(old)]) != sorted(digests[len(old) :])
+    return sorted(digests[: len(old)]) != sorted(digests[len(old) :])
 
 
 class _Readers(dict[type, Callable[[Any], Iterable[Any]] | None]):

@@ -9,7 +9,7 @@ from ..base import Body, Expr, Header, Reading, Stmt, Var, dialect
 from ..calls import Call, Keywords, Starred, print_applied, print_items
 from ..expressions import List, Tuple
 from ..variables import define_bare, read_bare
-from .loops import ZERO, Enclosing, is_zero
+from .loops import Enclosing, is_zero
 from .scopes import block_name, has_own_node, print_body, print_statements
 
 AXIS_KINDS = ("spatial", "reduce", "scan", "opaque")
@@ -69,8 +69,7 @@ def print_block_body(body: Body, d: IRDocsifier) -> None:
         loop = loops.get(key)
         if loop is not None and key not in used and axis.kind in _LETTERS and not axis.keywords and d.is_plain(axis):
             used.add(key)
-            from_zero = loop.start is ZERO or is_zero(loop.start)
-            if from_zero and (axis.extent is loop.stop or identical(axis.extent, loop.stop)):
+            if is_zero(loop.start) and (axis.extent is loop.stop or identical(axis.extent, loop.stop)):
                 run.append(axis)
                 continue
         _print_remap(run, d)

@@ -53,13 +53,13 @@ class Enclosing:
 
 def is_zero(value: Expr) -> bool:
     """Whether this is the bare literal 0, which a range may leave out."""
+    if value is ZERO:  # nearly always
+        return True
     return type(value) is Const and type(value.value) is int and value.value == 0 and value.dtype is None
 
 
 def _fits_grid(loop: For) -> bool:
-    plain = (
-        loop.kind == "serial" and not loop.keywords and not loop.ranged and (loop.start is ZERO or is_zero(loop.start))
-    )
+    plain = loop.kind == "serial" and not loop.keywords and not loop.ranged and is_zero(loop.start)
     return plain and (type(loop.stop) is Const or not isinstance(loop.stop, _NOT_EXTENTS))
 
 
