@@ -2,7 +2,8 @@
 
     python scripts/upgrade_share.py [--before] [--refused] PATH...
 
-Exits with 1 if TVM refuses a program in which the upgrade names nothing. Needs TVM 0.27.
+Exits with 1 if TVM refuses a program in which the upgrade names nothing. Needs TVM 0.27, whose parser runs
+the programs as Python: give it only files that you trust.
 """
 
 import argparse
@@ -15,7 +16,6 @@ import tvm
 import tvm.script
 
 import docsifier
-from docsifier.bridges.tvm.screening import screened
 from docsifier.dialects.tvmscript.upgrade import not_upgraded
 from docsifier.tools.extract import Snippet, extract_file
 from docsifier.tools.files import InputError
@@ -25,9 +25,9 @@ NOT_SCRIPTS = (".json.gz", ".tsv", "README.md")
 
 
 def error_in_loading(text: str) -> str | None:
-    """TVM's complaint. Its parser evaluates what it reads, so it gets no text that names anything but its own."""
+    """TVM's complaint."""
     try:
-        tvm.script.from_source(text, screened(text))
+        tvm.script.from_source(text)
     except Exception as error:
         return " ".join(str(error).split())[:400] or type(error).__name__
     return None

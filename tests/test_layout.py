@@ -119,10 +119,9 @@ def test_nothing_evaluates_text_or_reads_scripts_with_python_s_parser():
         # The first runs the user's program, and the second makes sure that a test file it has rewritten is Python.
         if not any(map(path.match, ["cli/run.py", "testing/literals.py"])):
             assert not names & {"eval", "exec", "compile"}, path
-        # What goes to TVM's evaluator is our own text, and must be screened by the parser that TVM uses.
-        # And in a Python file that libcst has rejected, Python's parser tells the line. It also judges a rewrite,
+        # In a Python file that libcst has rejected, Python's parser tells the line. It also judges a rewrite,
         # reads the Python around a script, and finds the literal of an inline snapshot.
-        users = ["bridges/tvm/screening.py", "extract/python.py", "extract/dependencies.py", "tools/equivalence.py"]
+        users = ["extract/python.py", "extract/dependencies.py", "tools/equivalence.py"]
         users += ["conventions/rewrites.py", "testing/literals.py"]
         excused = any(map(path.match, users))
         banned = {"pickle", "marshal"} if excused else {"ast", "pickle", "marshal"}

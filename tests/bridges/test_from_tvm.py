@@ -6,7 +6,6 @@ import pytest
 
 import docsifier as ds
 from docsifier.dialects import tvmscript as ts
-from docsifier.dialects.tvmscript.lossy import print_alike
 
 tvm = pytest.importorskip("tvm")
 
@@ -59,10 +58,7 @@ def test_the_names_of_variables_are_plain_strings():
 def test_a_buffer_that_an_attribute_mentions_early_stays_one_buffer():
     original = load(PACKED)
     reloaded = to_tvm(from_tvm(original))
-    (attribute,) = [stmt for stmt in reloaded["main"].body.seq if isinstance(stmt, tirx.AttrStmt)]
-    (declaration,) = [stmt for stmt in attribute.body.body.body.seq if isinstance(stmt, tirx.DeclBuffer)]
-    assert declaration.buffer.same_as(attribute.node)
-    assert print_alike(from_tvm(reloaded), from_tvm(original))  # the parser flattens its nested sequences
+    tvm.ir.assert_structural_equal(reloaded, original, map_free_vars=True)  # TVM takes that buffer for a free one
 
 
 @pytest.mark.parametrize(

@@ -134,4 +134,4 @@ print(ds.script(loop), ds.script(region))
 
 def test_an_operand_whose_type_is_no_number_is_kept_from_tvms_simplifier():
     done = subprocess.run([sys.executable, "-c", NO_NUMBER], capture_output=True, text=True)
-    assert done.returncode == 0 and "for i in range(T.min(" in done.stdout, done.stderr[:2000]
+    assert done.returncode == 0 and "for i in range(T.Min(" in done.stdout, done.stderr[:2000]

@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
+import functools
+import re
 from itertools import repeat
 from typing import Any
 
 from ...dialects import tvmscript as ts
 from ...dialects.tvmscript.atoms import dtype_of
 from ...dialects.tvmscript.base import setting
+from .builder import EXPR, Builder, BuildError, builds, builds_call, make
+from .callables import builder_named
 from .converter import Converter, converts
-from .installed import Live, items, key_of
+from .installed import IntImm, Live, items, key_of, tvm
 from .primitives import dimension
+from .serialising import check_derivation
 from .trials import same
 
 _TENSOR_MAPS = ("tirx.TensorMapType", "ir.TensorMapType")
@@ -39,6 +44,16 @@ def convert_any(_obj: Live, c: Converter) -> ts.Expr:
     return c.symbol("R.Any")
 
 
+@builds_call("R.Any", "R.Object")
+def build_any(_b: Builder) -> Live:
+    return tvm.relax.AnyType()
+
+
+@builds_call("R.Prim")
+def build_prim_type(b: Builder, dtype: str) -> Live:
+    return b.as_type(dtype)
+
+
 @converts("ir.StringType")
 def convert_string_type(_obj: Live, _c: Converter) -> ts.Expr:
     return ts.call("I.StringType")
@@ -63,6 +78,12 @@ def convert_tuple_type(obj: Live, c: Converter) -> ts.Expr:
     return ts.TupleType(tuple(map(nested, fields))) if fields else c.symbol("R.Tuple")
 
 
+@builds_call("R.Tuple", "T.Tuple")
+def build_tuple_type(b: Builder, *fields: Any) -> Live:
+    listed = fields[0] if len(fields) == 1 and isinstance(fields[0], tuple | list) else fields
+    return tvm.ir.TupleType([b.as_type(field) for field in listed])
+
+
 def nested(node: Any) -> Any:
     """A type inside another. TVM would call a bare dtype there, and get a variable."""
     return node if type(node) is ts.Symbol and node.name.startswith("R.") else instance(node)
@@ -73,6 +94,18 @@ def convert_shape_type(obj: Live, c: Converter) -> ts.Expr:
     if obj.values is None:
         return ts.call("R.Shape", ndim=c.const(obj.ndim))
     return ts.ShapeType(dimensions(obj.values, c))
+
+
+def _built_dimensions(dims: Any) -> list[Any]:
+    for dim in dims:
+        if isinstance(dim, str):
+            raise BuildError(f"the dimension {dim!r} is in quotes, which only a function's signature allows")
+    return list(dims)
+
+
+@builds_call("R.Shape")
+def build_shape_type(_b: Builder, values: Any = None, ndim: int = -1) -> Live:
+    return tvm.relax.ShapeType(None if values is None else _built_dimensions(values), ndim)
 
 
 @converts("relax.TensorType")
@@ -96,6 +129,15 @@ def convert_tensor_type(obj: Live, c: Converter) -> ts.Expr:
     return node
 
 
+@builds_call("R.Tensor")
+def build_tensor_type(b: Builder, shape: Any = None, dtype: Any = None, vdevice: Any = None, ndim: int = -1) -> Live:
+    if isinstance(shape, str) and dtype is None:
+        shape, dtype = None, shape
+    if shape is not None and not isinstance(shape, EXPR):
+        shape = _built_dimensions(shape)
+    return tvm.relax.TensorType(shape, dtype, b.module.global_info(vdevice), ndim)
+
+
 @converts("relax.FuncType")
 def convert_function_type(obj: Live, c: Converter) -> ts.Expr:
     if obj.params is not None:
@@ -111,6 +153,21 @@ def convert_function_type(obj: Live, c: Converter) -> ts.Expr:
     return ts.call("R.Callable", **keywords) if keywords else c.symbol("R.Callable")
 
 
+@builds_call("R.Callable")
+def build_function_type(
+    b: Builder, params: Any = None, ret: Any = None, purity: Any = None, derive_func: Any = None
+) -> Live:
+    result = None if ret is None else b.as_type(ret)
+    if params is not None:
+        listed = params if isinstance(params, tuple | list) else [params]
+        return tvm.relax.FuncType([b.as_type(each) for each in listed], result, purity is None or bool(purity))
+    if derive_func is not None:
+        check_derivation(derive_func)
+        derive_func = tvm.ir.EnvFunc.get(derive_func)
+    result = tvm.relax.AnyType() if result is None else result
+    return make(tvm.relax.FuncType, ret=result, derive_func=derive_func, purity=bool(purity))
+
+
 @converts("relax.DTensorType")
 def convert_distributed_type(obj: Live, c: Converter) -> ts.Expr:
     tensor = obj.tensor_ty
@@ -119,6 +176,37 @@ def convert_distributed_type(obj: Live, c: Converter) -> ts.Expr:
     if tensor.shape is None:
         return ts.call("R.DTensor", dtype=dtype, device_mesh=mesh, placement=placement, ndim=c.const(tensor.ndim))
     return ts.DistributedType(dimensions(tensor.shape.values, c), (dtype, mesh, placement))
+
+
+@builds_call("R.DTensor", "R.dist.DTensor")
+def build_distributed_type(
+    b: Builder, shape: Any = None, dtype: Any = None, device_mesh: Any = None, placement: Any = "", *, ndim: int = -1
+) -> Live:
+    distributed = tvm.relax.distributed
+    placement = distributed.Placement.from_text(placement) if isinstance(placement, str) else placement
+    tensor = build_tensor_type(b, shape, dtype, None, ndim)
+    return distributed.DTensorType(tensor, b.module.global_info(device_mesh), placement)
+
+
+@builds(ts.TensorType, ts.ShapeType, ts.DistributedType, ts.TupleType, ts.CallableType)
+def build_type(node: Any, b: Builder) -> Live:
+    """Each is a call of its name that has a node of its own."""
+    if id(node) not in b.shared:
+        keywords = b.keywords(getattr(node, "keywords", {}))
+        match node:
+            case ts.TensorType(shape, dtype):
+                dims = None if shape is None else b.each(shape) if type(shape) is tuple else b(shape)
+                built = build_tensor_type(b, dims, None if dtype is None else b(dtype), **keywords)
+            case ts.ShapeType(values):
+                built = build_shape_type(b, b.each(values), **keywords)
+            case ts.DistributedType(shape, args):
+                built = build_distributed_type(b, b.each(shape), *b.each(args), **keywords)
+            case ts.TupleType(fields):
+                built = build_tuple_type(b, b.each(fields))
+            case _:
+                built = build_function_type(b, b(node.params), *b.each(node.args), **keywords)
+        b.shared[id(node)] = built
+    return b.shared[id(node)]
 
 
 @converts("relax.distributed.Placement")
@@ -167,3 +255,44 @@ def convert_mesh(obj: Live, c: Converter) -> Any:
             if same(info, obj):
                 return ts.Const(f"{name}[{index}]")
     return global_info(obj, c)
+
+
+@builds_call("R.device_mesh", "R.dist.device_mesh")
+def build_mesh(_b: Builder, shape: Any, device_ids: Any) -> Live:
+    if key_of(device_ids) == "ir.Range" and {type(device_ids.min), type(device_ids.extent)} != {IntImm}:
+        raise BuildError("the devices of a mesh must be a range of numbers")  # TVM would crash
+    return tvm.relax.distributed.device_mesh(shape, device_ids)
+
+
+def global_info_named(name: Any, infos: dict[str, list[Live]]) -> Live:
+    """The device that `"cuda:0"` means, or the entry that `"mesh[0]"` does. Anything else is returned as it is."""
+    if not isinstance(name, str):
+        return name
+    if match := re.fullmatch(r"(\w+)\[(\d+)\]", name):
+        listed, index = infos.get(match[1], []), match[2]
+    else:
+        kind, index, *_ = *name.split(":"), "0"
+        listed = [
+            each for each in infos.get("vdevice", []) if kind in ("vdevice", each.target and each.target.kind.name)
+        ]
+    if not index.isdigit() or int(index) >= len(listed):
+        raise BuildError(f"the module's global infos have no {name!r}")
+    return listed[int(index)]
+
+
+@builds_call("I.lookup_vdevice")
+def build_device_lookup(b: Builder, target_kind: str, device_index: int = 0) -> Live:
+    return b.module.global_info(f"{target_kind}:{device_index}")
+
+
+def _with_global_info(name: str, keyword: str, b: Builder, value: Live, *args: Any, **keywords: Any) -> Live:
+    info = b.module.global_info(args[0] if args else keywords.pop(keyword, None))
+    return builder_named(name)(value, info, *args[1:], **keywords)
+
+
+for _name, _keyword in (
+    ("R.to_vdevice", "dst_vdevice"),
+    ("R.dist.annotate_sharding", "device_mesh"),
+    ("R.dist.redistribute", "device_mesh"),
+):
+    builds_call(_name)(functools.partial(_with_global_info, _name, _keyword))

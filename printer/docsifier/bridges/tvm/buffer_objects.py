@@ -13,13 +13,15 @@ from ...dialects.tvmscript.base import Body
 from ...syntax.identifiers import is_legal_name
 from . import implied  # noqa: F401  (first, so that the checks here take the place of its own)
 from .aliases import with_aliases
-from .bindings import visibility
 from .buffers import placement
+from .builder import Builder
+from .callables import operator_named, spelling_of
 from .converter import Converter, Departures, checks, converts, handle_of
-from .installed import RELEASE, Live, items, key_of, map_size, resolve
-from .intrinsics import DTYPE_FIRST, DTYPE_LAST, as_written, spelling_of
-from .statements import with_threads
-from .trials import attempt, same, trait, tried
+from .installed import RELEASE, Live, items, key_of, map_size, resolve, tvm
+from .intrinsics import DTYPE_FIRST, DTYPE_LAST, as_written
+from .scopes import with_threads
+from .signatures import visibility
+from .trials import attempt, trait, tried
 from .values import entries_of, keywords_of, table
 
 VARIABLES = ("tirx.Var", "tirx.SizeVar")
@@ -132,11 +134,10 @@ def convert_match(obj: Live, c: Converter) -> Body:
     return (ts.MatchBuffer(c(obj.source), _matched(obj.buffer, c)),)
 
 
-def _implied_dtype(obj: Live, c: Converter) -> str:
+def _implied_dtype(op_name: str, values: list[Any]) -> str:
     """What the builder of a call's name gives, or if that is nothing, what most of TileLang's operators have."""
-    name, _ = spelling_of(str(obj.op.name))
-    built = attempt(resolve(name), *[as_written(arg, c) for arg in items(obj.args)])
-    is_same = key_of(built) == "tirx.Call" and same(built.op, obj.op)
+    built = attempt(resolve(spelling_of(op_name)[0]), *values)
+    is_same = key_of(built) == "tirx.Call" and key_of(built.op) == "ir.Op" and built.op.name == op_name
     return (is_same and str(built.dtype)) or "handle"
 
 
@@ -149,13 +150,32 @@ def convert_call(obj: Live, c: Converter) -> ts.Expr:
         return ts.Call(c(obj.op), nodes, keywords if dtype == "void" else {**keywords, "dtype": c.const(dtype)})
     op_name = str(obj.op.name)
     name, place = spelling_of(op_name)
+    if operator_named(name) != op_name:  # TileLang has another operator of this name
+        return ts.call(
+            "T.Call", c.const(dtype), c.const(op_name), ts.List(nodes), *([c(obj.annotations)] if keywords else [])
+        )
     if place in (DTYPE_FIRST, DTYPE_LAST):
         nodes = (c.const(dtype), *nodes) if place == DTYPE_FIRST else (*nodes, c.const(dtype))
     else:
         traits = [dtype, *(trait(arg, node, c) for arg, node in zip(args, nodes, strict=True))]
-        if not tried(op_name, traits, lambda: _implied_dtype(obj, c) == dtype, c):
+        if not tried(
+            op_name, traits, lambda: _implied_dtype(op_name, [as_written(arg, c) for arg in args]) == dtype, c
+        ):
             keywords["dtype"] = c.const(dtype)
     return ts.Call(c.symbol(name), nodes, keywords)
+
+
+def build_named_call(name: str, args: list[Any], keywords: dict[str, Any], b: Builder) -> Live:
+    """None unless this is a registered operator. Most of TileLang's have no builder that takes what is printed."""
+    op_name = operator_named(name)
+    if op_name is None or float in map(type, args):
+        return None
+    place = spelling_of(op_name)[1]
+    dtype = keywords.pop("dtype", None)
+    if dtype is None and place in (DTYPE_FIRST, DTYPE_LAST):
+        dtype = args.pop(0 if place == DTYPE_FIRST else -1)
+    dtype = dtype or _implied_dtype(op_name, args)
+    return tvm.tirx.Call(dtype, tvm.ir.Op.get(op_name), [b.expr(arg) for arg in args], keywords)
 
 
 @checks("tirx.Cast")

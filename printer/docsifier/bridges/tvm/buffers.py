@@ -1,4 +1,4 @@
-"""Buffers: their types, the statements that introduce them, and loads, stores and regions."""
+"""Buffers: their types, and the statements that introduce them."""
 
 from __future__ import annotations
 
@@ -6,17 +6,18 @@ from typing import Any
 
 from ...dialects import tvmscript as ts
 from ...ir.traverse import variables
+from .accesses import as_region, region_of
+from .builder import Builder, BuildError, builds, builds_call, dtype_of, make, named
+from .callables import builder_named, with_statements
 from .converter import Converter, converts, handle_of
-from .installed import RELEASE, IntImm, Live, items, key_of, resolve
+from .installed import BUFFER_OBJECTS, Live, class_of, items, key_of, resolve, tvm
 from .layouts import is_row_major
-from .primitives import exact_range, is_int, stop_of
-from .trials import attempt, can_simplify, same
+from .trials import same
 from .values import entries_of, table
 
 _ALIGNMENT = 64
 _SCOPES_WITHOUT_LAYOUT = ("trn.sbuf", "trn.psum")
 _ALLOCATORS = {"local": "T.alloc_local", "shared": "T.alloc_shared"}
-_RAMPS = ("prim.Ramp", "tirx.Ramp")
 
 
 def _is_new(obj: Live, dtype: str, c: Converter) -> bool:
@@ -62,6 +63,42 @@ def convert_buffer_type(ty: Live, c: Converter) -> ts.BufferType:
     return ts.BufferType(dims, None if dtype == "float32" else c.const(dtype), keywords)
 
 
+@builds_call("T.Buffer", "T.buffer")
+def new_buffer(b: Builder, shape: Any, dtype: Any = "float32", *args: Any, **keywords: Any) -> Live:
+    if b.schedulable and not BUFFER_OBJECTS:
+        keywords.setdefault("layout", None)
+    return resolve("T.buffer")(shape, dtype, *args, **keywords)
+
+
+def _arguments(node: ts.BufferType, b: Builder) -> tuple[list[Any], str, dict[str, Any]]:
+    return b.each(node.shape), "float32" if node.dtype is None else b(node.dtype), b.keywords(node.keywords)
+
+
+@builds(ts.BufferType)
+def build_buffer_type(node: ts.BufferType, b: Builder) -> Live:
+    """A new buffer, as `T.int32()` is a new variable."""
+    shape, dtype, keywords = _arguments(node, b)
+    return new_buffer(b, shape, dtype, **keywords)
+
+
+def _defined(var: ts.Var, b: Builder, **more: Any) -> Live:
+    """The buffer that a statement introduces. One that has been mentioned already stays the buffer that it was."""
+    if id(var) not in b.values:
+        if type(var.type) is not ts.BufferType:
+            raise BuildError(f"'{var.name}' has no shape")
+        shape, dtype, keywords = _arguments(var.type, b)
+        keywords |= more
+        if keywords.pop("matched", False) and shape and (index_dtype := dtype_of(shape[0])):
+            strides = keywords.get("strides") or ()
+            keywords["strides"] = [tvm.tirx.Var(each, index_dtype) if type(each) is str else each for each in strides]
+        b.values[id(var)] = buffer = named(new_buffer(b, shape, dtype, **keywords), var.name)
+        if BUFFER_OBJECTS and "data" not in keywords:
+            named(buffer.data, var.name)
+        if keywords.get("offset_factor") and keywords.get("elem_offset") is None:
+            named((buffer if BUFFER_OBJECTS else buffer.ty).elem_offset, f"{var.name}_elem_offset")
+    return b.values[id(var)]
+
+
 def define_matched(buffer: Live, c: Converter, *, parameter: bool) -> ts.Var:
     """A parameter or a matched buffer. New variables among its strides and offset are written as its attributes."""
     ty = buffer.ty
@@ -88,6 +125,32 @@ def define_matched(buffer: Live, c: Converter, *, parameter: bool) -> ts.Var:
 @converts("s_tir.MatchBufferRegion", "tirx.MatchBufferRegion")
 def convert_match(obj: Live, c: Converter) -> tuple[ts.Stmt]:
     return (ts.MatchBuffer(c(obj.source), define_matched(obj.buffer, c, parameter=False)),)
+
+
+def _matched(buffer: Live, source: Live, b: Builder) -> None:
+    cls = class_of("s_tir.MatchBufferRegion") or tvm.tirx.MatchBufferRegion
+    b.block.match_buffers.append(make(cls, buffer=buffer, source=source))
+
+
+@builds(ts.MatchBuffer)
+def build_match(node: ts.MatchBuffer, b: Builder) -> None:
+    if id(node.source) not in b.matched:
+        source = region_of(node.source, b)
+        _matched(_defined(node.var, b, matched=True), source, b)
+        return
+    buffer = b.matched[id(node.source)] = _defined(node.var, b, matched=True)
+    if not BUFFER_OBJECTS:  # the buffer takes the parameter's place
+        b.values[id(node.source)] = tvm.tirx.reinterpret(b(node.source).ty, buffer.data)
+
+
+@builds_call("T.match_buffer")
+def build_match_of_the_same_shape(b: Builder, source: Live, **keywords: Any) -> Live:
+    region = as_region(source, b)
+    whole = region.source if key_of(region) == "ir.TensorRegion" else region.buffer
+    dtype = str(whole.dtype)
+    buffer = new_buffer(b, [each.extent for each in region.region], dtype, **keywords)
+    _matched(buffer, region, b)
+    return buffer
 
 
 def allocation(op: str, buffer: Live, keywords: dict[str, ts.Expr], c: Converter) -> ts.Allocate:
@@ -123,6 +186,31 @@ def convert_allocation(obj: Live, c: Converter) -> tuple[ts.Stmt]:
         entries = table(annotations, c).entries
         keywords["annotations"] = ts.Dict(tuple([(key, _bare(value)) for key, value in entries]))
     return (allocation("T.alloc_buffer", buffer, keywords, c),)
+
+
+def _as_node(value: Any) -> Any:
+    return tvm.tirx.const(value) if isinstance(value, int | float) else value
+
+
+@builds(ts.Allocate)
+def build_allocation(node: ts.Allocate, b: Builder) -> None:
+    op, keywords = node.op, b.keywords(node.keywords)
+    if op == "T.decl_buffer" and "data" not in keywords and type(node.var.type) is ts.BufferType:
+        shape, dtype, rest = _arguments(node.var.type, b)  # TVM allocates it, or derives its data from its address
+        b.values[id(node.var)] = named(with_statements(b, builder_named(op), shape, dtype, **rest), node.var.name)
+        return
+    more = {"scope": op.removeprefix("T.alloc_")} if op in _ALLOCATORS.values() else {}
+    if "data" in keywords and (BUFFER_OBJECTS or op != "T.decl_buffer"):
+        more["data"] = keywords["data"]
+    buffer = _defined(node.var, b, **more)
+    if op == "T.sblock_alloc_buffer":
+        b.block.alloc_buffers.append(buffer)
+    elif op == "T.decl_buffer":
+        b.stmts.append(make(tvm.tirx.DeclBuffer, buffer=buffer, data=keywords["data"]))
+    elif op != "T.Buffer":
+        given = keywords.get("annotations") or {}
+        annotations = {key: _as_node(value) for key, value in given.items()}
+        b.stmts.append(make(tvm.tirx.AllocBuffer, buffer=buffer, annotations=annotations))
 
 
 def _bare(value: ts.Expr) -> ts.Expr:
@@ -167,97 +255,3 @@ def convert_declaration(obj: Live, c: Converter) -> tuple[ts.Stmt]:
     if is_of_a_buffer and not c.knows(buffer) and _is_view(buffer, obj.data.args[0]):
         return (ts.Binding(ts.Call(ts.Attribute(data.value, "view"), c.each(buffer.ty.shape)), c.define(buffer)),)
     return (allocation("T.decl_buffer", buffer, {"data": data}, c),)
-
-
-def _index(index: Live, c: Converter) -> Any:
-    """A ramp as a slice, if it has a fixed stride and length."""
-    if key_of(index) not in _RAMPS or type(index.stride) is not IntImm or type(index.lanes) is not IntImm:
-        return c(index)
-    stride, usual = index.stride, c.dtype(index.stride) == c.dtype(index.base) and c.dtype(index.lanes) == "int32"
-    if not usual or stride.value < 1 or index.lanes.value < 2 or not can_simplify([index.base], c):
-        return c(index)
-    c.inspect(index)
-    extent = index.lanes * stride
-    c.temporaries.append(extent)  # its handle is about to be remembered
-    return ts.Slice(c(index.base), stop_of(index.base, extent, c), None if stride.value == 1 else c(stride))
-
-
-def _scalar(buffer: Live, indices: list[Live], c: Converter) -> ts.Var | None:
-    """The mutable variable that an access is of, if it is one."""
-    is_first = len(indices) == 1 and is_int(indices[0], 0) and c.dtype(indices[0]) == "int32"
-    return c.scalars.get(handle_of(buffer)) if is_first else None
-
-
-@converts("ir.TensorLoad")
-def convert_load(obj: Live, c: Converter) -> ts.Expr:
-    if c.scalars and (scalar := _scalar(obj.source, items(obj.indices), c)):
-        return scalar
-    return ts.Load(c(obj.source), c.each(obj.indices))
-
-
-@converts("tirx.BufferLoad")
-def convert_load_with_slices(obj: Live, c: Converter) -> ts.Expr:
-    buffer, indices = obj.buffer, items(obj.indices)
-    if obj.predicate is not None:
-        method = ts.Attribute(c(buffer), "vload")
-        return ts.Call(method, (ts.List(c.each(obj.indices)),), {"predicate": c(obj.predicate)})
-    if c.scalars and (scalar := _scalar(buffer, indices, c)):
-        return scalar
-    nodes = tuple([_index(index, c) for index in indices])
-    return (ts.Region if ts.Slice in map(type, nodes) else ts.Load)(c(buffer), nodes)
-
-
-@converts("tirx.BufferStore")
-def convert_store(obj: Live, c: Converter) -> tuple[ts.Stmt]:
-    buffer, value = obj.buffer, c(obj.value)
-    if RELEASE == "0.26" and obj.predicate is not None:
-        args = (ts.List(c.each(obj.indices)), value)
-        return (ts.Evaluate(ts.Call(ts.Attribute(c(buffer), "vstore"), args, {"predicate": c(obj.predicate)})),)
-    if c.scalars and (scalar := _scalar(buffer, items(obj.indices), c)):
-        return (ts.Assign(scalar, value),)
-    nodes = c.each(obj.indices)
-    if nodes and type(nodes[-1]) is ts.Call:  # only the last index can be a vector
-        nodes = (*nodes[:-1], _index(obj.indices[-1], c))
-    return (ts.Store(c(buffer), nodes, value),)
-
-
-def _subscript_is_exact(buffer: Live, ranges: list[Live], c: Converter) -> bool:
-    if not can_simplify([part for each in ranges for part in (each.min, each.extent)], c):
-        return False
-    built = attempt(
-        lambda: buffer[
-            tuple(each.min if is_int(each.extent, 1) else slice(each.min, each.min + each.extent) for each in ranges)
-        ]
-    )
-    found = items(built.region) if hasattr(built, "region") else []
-    return len(found) == len(ranges) and all(map(same, found, ranges))
-
-
-def region(obj: Live, c: Converter, *, sliced: bool = False) -> ts.Expr:
-    """`sliced` is for the places where TVM does not take an element for a region."""
-    buffer = obj.source if RELEASE == "0.27" else obj.buffer
-    ranges = items(obj.region)
-    indices, maybe_inexact, points = [], False, 0
-    for each in ranges:
-        start, extent = each.min, each.extent
-        if point := c.point(start, extent):
-            indices.append(point)
-            points += 1
-            continue
-        length, dtype = c.integer(extent) or (None, c.dtype(extent))
-        if length == 1:
-            indices.append(c(start))
-            points += 1
-        else:
-            indices.append(ts.Slice(c(start), stop_of(start, extent, c)))
-        if c.dtype(start) != dtype or (length is None and not (is_int(start, 0) and key_of(extent) == "ir.Var")):
-            maybe_inexact = True
-    if sliced and ranges and points == len(ranges):
-        indices[-1], points = ts.Slice(indices[-1], stop_of(ranges[-1].min, ranges[-1].extent, c)), 0
-    node = (ts.Load if points == len(ranges) else ts.Region)(c(buffer), tuple(indices))
-    if maybe_inexact and not _subscript_is_exact(buffer, ranges, c):
-        return ts.call("tvm.tirx.BufferRegion", c(buffer), ts.List(tuple([exact_range(each, c) for each in ranges])))
-    return node
-
-
-converts("ir.TensorRegion", "tirx.BufferRegion")(region)

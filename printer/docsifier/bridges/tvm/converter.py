@@ -76,6 +76,7 @@ class Converted(NamedTuple):
     node: Any
     callees: dict[str, Live]
     variables: dict[int, bool]
+    nodes: dict[int, Any]
     held: tuple[Live, ...]
     """The objects whose handles it is remembered by."""
 
@@ -96,6 +97,8 @@ class Converter:
         """The return type of each function that the current one calls, which its text relies on."""
         self.nodes: dict[int, Any] = {}
         """What each object of the current function became. A variable is here from its first mention."""
+        self.finished: dict[int, Any] = {}
+        """The same for the variables of the function that was converted last."""
         self.watched: dict[int, list[object]] = {handle: [] for handle in watched}
         """For each object that the caller asked about, every node that stands for it."""
         self.temporaries: list[Live] = []
@@ -103,6 +106,7 @@ class Converter:
         self.variables: dict[int, bool] = {}
         """Each variable of the current function, and whether it was first met where it is defined."""
         self.in_relax = False
+        self.in_function = False
         self.in_lambda = False
         self.lambdas = 0
         self.schedulable = True

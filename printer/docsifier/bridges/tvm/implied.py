@@ -7,10 +7,13 @@ same text and the same departures are structurally equal.
 from __future__ import annotations
 
 import functools
+import operator
 import re
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from .accesses import element_dtype
+from .builder import dtype_of
 from .converter import Converter, Departures, checks, handle_of
 from .installed import (
     BUFFER_OBJECTS,
@@ -25,12 +28,14 @@ from .installed import (
     tvm,
     type_of,
 )
+from .loops import THREAD_INDEX, fits_grid
 from .primitives import ARITHMETIC, COMPARISONS, arguments_of, is_int, operator_keys
+from .ranges import extent_between
 from .relax_calls import EXTERN, TUPLES, is_relax_call
 from .trials import attempt, same
 from .values import STRINGS
 
-_THREAD_INDEX, _SHARDED, _REPLICATED = 1, 0, 1
+_SHARDED, _REPLICATED = 0, 1
 
 
 def _unless(implied: bool, path: str, value: Live) -> Departures:
@@ -115,6 +120,16 @@ def check_load(obj: Live, c: Converter) -> Departures:
     return _of_dtype(obj, str(buffer.dtype) if BUFFER_OBJECTS else c.dtype_named(buffer.ty.dtype), c)
 
 
+@checks("tirx.BufferStore")
+def check_store(obj: Live, c: Converter) -> Departures:
+    """A value of another dtype would be cast."""
+    buffer, value = obj.buffer, obj.value
+    dtype = c.dtype(value)
+    if dtype == (str(buffer.dtype) if BUFFER_OBJECTS else c.dtype_named(buffer.ty.dtype)) and not _lanes(dtype):
+        return {}
+    return _unless(dtype == element_dtype(buffer, items(obj.indices)), "value.ty", type_of(value))
+
+
 @checks("ir.TensorRegion")
 def check_region(obj: Live, _c: Converter) -> Departures:
     return _unless(key_of(obj.ty) == "tirx.BufferRegionType", "ty", obj.ty)
@@ -148,19 +163,19 @@ def check_composed_layout(obj: Live, _c: Converter) -> Departures:
 @checks("tirx.For")
 def check_loop(obj: Live, c: Converter) -> Departures:
     start, extent, var, thread = obj.min, obj.extent, obj.loop_var, obj.thread_binding
-    dtype = c.dtype(extent)
-    if thread is None and RELEASE == "0.27" and type(extent) is not IntImm:
-        dtype = c.dtype(var)  # the keyword says so
-    found = _of_dtype(var, dtype, c, "loop_var.ty")
+    found = _of_dtype(var, c.dtype(extent), c, "loop_var.ty")
     if is_int(start, 0):
         found |= _of_dtype(start, c.dtype(var), c, "min.ty")
     elif c.dtype(start) != c.dtype(extent):
-        found["extent"] = extent
+        found |= {"min": start, "extent": extent}
+    if type(extent) is not IntImm and not fits_grid(obj):
+        stop = extent if is_int(start, 0) else attempt(operator.add, start, extent)
+        found |= _unless(same(attempt(extent_between, start, stop, dtype_of), extent), "extent", extent)
     if thread is not None:
         c.inspect(thread.var)
         found |= _of_dtype(thread.var, c.dtype(var), c, "thread_binding.var.ty")
         found |= _unless(thread.dom is None, "thread_binding.dom", thread.dom)
-        found |= _unless(thread.iter_type == _THREAD_INDEX, "thread_binding.iter_type", thread.iter_type)
+        found |= _unless(thread.iter_type == THREAD_INDEX, "thread_binding.iter_type", thread.iter_type)
     return found
 
 
@@ -272,10 +287,10 @@ def check_tuple(obj: Live, _c: Converter) -> Departures:
 
 @checks("ir.Call")
 def check_call(obj: Live, c: Converter) -> Departures:
-    """A call in Relax gets its type when it is bound to a variable."""
+    """A call in Relax gets its type when it is bound to a variable. One that is an operand would be bound first."""
     if handle_of(obj) in c.bound or not is_relax_call(obj, c):
         return {}
-    return _unless(key_of(obj.ty) == "ir.Type", "ty", obj.ty)
+    return _unless(key_of(obj.ty) == "ir.Type" and not c.in_function, "ty", obj.ty)
 
 
 @checks("relax.expr.DataflowVar")
@@ -294,12 +309,16 @@ def check_binding(obj: Live, c: Converter) -> Departures:
     var, value = obj.var, obj.value
     c.inspect(var)
     key = key_of(value)
+    if key_of(var.ty) == "ir.Type":  # it would be inferred
+        return {"var.ty": var.ty} | (
+            _unless(key_of(value.ty) == "ir.Type", "value.ty", value.ty) if key == "ir.Call" else {}
+        )
     if key == "relax.expr.Function":
         return _typed(var, value.ty, "var.ty")
     if key == "relax.expr.If":
         c.inspect(value)
     elif key != "ir.Call" or not is_relax_call(value, c):
-        return {}
+        return _typed(var, value.ty, "var.ty")
     return _typed(value, var.ty, "value.ty")
 
 
@@ -316,4 +335,9 @@ def check_function(obj: Live, c: Converter) -> Departures:
     params = items(obj.params)
     for part in (*params, obj.body):
         c.inspect(part)
-    return _typed(obj, attempt(tvm.relax.FuncType, [param.ty for param in params], obj.ret_ty, obj.is_pure))
+    ret = obj.ret_ty
+    found = _typed(obj, attempt(tvm.relax.FuncType, [param.ty for param in params], ret, obj.is_pure))
+    if key_of(ret) == "ir.Type" or not same(ret, obj.body.ty):  # the constructor takes the body's, if it says more
+        built = attempt(tvm.relax.Function, params, obj.body, ret, obj.is_pure) if key_of(ret) != "ir.Type" else None
+        found |= _unless(built is not None and same(built.ret_ty, ret), "ret_ty", ret)
+    return found

@@ -76,6 +76,19 @@ class _TypeKeys(dict[type, str]):
 TYPE_KEYS = _TypeKeys()
 
 
+@functools.cache
+def classes() -> dict[str, type]:
+    """By type key, the Python class of each kind of object."""
+    found = [ffi.core.CObject]
+    for cls in found:
+        found += cls.__subclasses__()
+    return {TYPE_KEYS[cls]: cls for cls in reversed(found) if TYPE_KEYS[cls]}
+
+
+def class_of(key: str) -> Any:
+    return classes().get(key)
+
+
 def key_of(obj: Live) -> str:
     """TVM's type key, or "" for a value of Python's own."""
     return TYPE_KEYS[type(obj)]

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import functools
 from itertools import repeat
 from typing import Any
 
 from ...dialects.tvmscript import Attribute, Call, Const, Expr, List, Symbol, call
+from .callables import spelling_of
 from .converter import Converter, converts
 from .installed import IntImm, Live, array_size, items, key_of, resolve, tvm
 from .trials import attempt, same, same_call, trait, tried, type_trait
@@ -15,14 +15,6 @@ from .values import STRINGS, entries_of, field_values, table
 DTYPE_FIRST, DTYPE_LAST = 1, 2
 _LLVM = ("tirx.call_llvm_intrin", "tirx.call_llvm_pure_intrin")
 _SPECIAL = (*_LLVM, "tirx.call_ffi_kernel", "tirx.cuda.func_call")
-
-
-@functools.cache
-def spelling_of(op_name: str) -> tuple[str, int]:
-    """The name that the parser knows an operator by, and where its dtype goes."""
-    op = tvm.ir.Op.get(op_name)
-    name = op.get_attr("TScriptPrinterName") or op_name.partition(".")[2]
-    return f"T.{name}", int(op.get_attr("TScriptDtypePrintLocation") or 0)
 
 
 def as_written(obj: Live, c: Converter) -> Live:

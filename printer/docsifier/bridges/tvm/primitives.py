@@ -1,15 +1,19 @@
-"""Primitive expressions: variables, literals, operators, vectors and lambdas."""
+"""Primitive expressions: variables, literals, operators and vectors."""
 
 from __future__ import annotations
 
+import functools
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 from ...dialects import tvmscript as ts
 from ...dialects.tvmscript.base import setting
+from .builder import EXPR, REGIONS, Builder, BuildError, builds, builds_call, dtype_of
+from .callables import builder_named
 from .converter import VARIABLES, Converter, converts, handle_of
-from .installed import BUFFER_OBJECTS, RELEASE, FloatImm, IntImm, Live, items, key_of, resolve, tvm
+from .installed import BUFFER_OBJECTS, RELEASE, FloatImm, IntImm, Live, ffi, key_of, resolve, tvm, type_of
+from .plain_values import OPERATORS, is_plain, on_plain_values
 from .trials import attempt, trait, tried
 from .values import STRINGS, attribute
 
@@ -33,6 +37,14 @@ ARITHMETIC: dict[str, tuple[str, Callable[[Live, Live], Live]]] = {
     "Max": ("T.max", lambda a, b: resolve("T.max")(a, b)),
 }
 COMPARISONS = {"EQ": "==", "NE": "!=", "LT": "<", "LE": "<=", "GT": ">", "GE": ">="}
+_COMPARED_BY = {sign: name for name, sign in COMPARISONS.items()}
+_UNARY: dict[str, Callable[[Any], Any]] = {
+    "-": operator.neg,
+    "+": operator.pos,
+    "~": operator.invert,
+    "not": operator.not_,
+}
+_CONVERTIBLE = (*REGIONS, "tirx.IterVar")
 _ARGUMENTS = {
     "Broadcast": ("value", "lanes"),
     "Ramp": ("base", "stride", "lanes"),
@@ -41,9 +53,6 @@ _ARGUMENTS = {
     "Shuffle": ("vectors", "indices"),
     "TupleGetItem": ("tuple_value", "index"),
 }
-_ITERATION_KINDS = dict(enumerate((
-    "DataPar", "ThreadIndex", "CommReduce", "Ordered", "Opaque", "Unrolled", "Vectorized", "Parallelized", "Tensorized",
-)))  # fmt: skip
 
 
 def operator_keys(*names: str) -> list[str]:
@@ -77,9 +86,19 @@ def convert_variable(obj: Live, c: Converter) -> ts.Expr:
     return c.unread.pop(handle, None) or c.define(obj, None if obj.ty.is_missing() else c(obj.ty))
 
 
+@builds(ts.Var)
+def build_variable(node: ts.Var, b: Builder) -> Any:
+    return b.define(node)
+
+
 @converts("ir.GlobalVar")
 def convert_global(obj: Live, _c: Converter) -> ts.Expr:
     return ts.GlobalRef(str(obj.name_hint))
+
+
+@builds(ts.GlobalRef)
+def build_global(node: ts.GlobalRef, b: Builder) -> Live:
+    return b.module.global_var(node.name)
 
 
 @converts("ir.IntImm", leaf=True)
@@ -105,6 +124,17 @@ def convert_float(obj: Live, c: Converter) -> ts.Expr | None:
     if resolve(f"T.{dtype}") is None or _LARGEST_FLOAT32 < abs(value) < float("inf"):
         return ts.call("T.FloatImm", c.const(dtype), ts.Const(value))
     return ts.Const(value, dtype)
+
+
+@builds(ts.Const)
+def build_literal(node: ts.Const, _b: Builder) -> Any:
+    """With no dtype it stays a value of Python's, until it is clear what it is an operand of."""
+    value, dtype = node.value, node.dtype
+    if dtype is None:
+        return value
+    if dtype in ("int32", "int64", "bool") and isinstance(value, int):
+        return IntImm(dtype, int(value))
+    return builder_named(f"T.{dtype}")(value)
 
 
 @converts(*STRINGS, leaf=True)
@@ -140,6 +170,8 @@ def convert_arithmetic(obj: Live, c: Converter) -> ts.Expr:
     name, a, b = _name(obj), obj.a, obj.b
     sign, build = ARITHMETIC[name]
     literals = is_literal(a) + is_literal(b)
+    if c.dtype(a) != c.dtype(b) and not literals:  # the operator would cast one of them
+        return ts.call(f"T.{name}", c(a), c(b))
     if literals or name == "Div":
         left, right = c(a), c(b)
         traits = trait(a, left, c), trait(b, right, c)
@@ -152,7 +184,7 @@ def convert_arithmetic(obj: Live, c: Converter) -> ts.Expr:
 def convert_comparison(obj: Live, c: Converter) -> ts.Expr:
     name, a, b = _name(obj), obj.a, obj.b
     # Python itself evaluates a lambda, and turns `1 < x` round.
-    if is_literal(a) and (is_literal(b) or c.in_lambda):
+    if (is_literal(a) and (is_literal(b) or c.in_lambda)) or c.dtype(a) != c.dtype(b):
         return ts.call(f"T.{name}", c(a), c(b))
     return ts.BinaryOp(COMPARISONS[name], *_operands(a, b, c))
 
@@ -165,6 +197,64 @@ def convert_logic(obj: Live, c: Converter) -> ts.Expr:
     return ts.BinaryOp(name.lower(), c(a), c(b))
 
 
+def _node_class(name: str) -> Any:
+    return resolve(f"T.{name}")
+
+
+def _like(value: Any, other: Live) -> Live:
+    """An operand of a comparison: a bare number takes the other's dtype, and a scalar the other's lanes."""
+    dtype = ffi.dtype(dtype_of(other) or "int32")
+    if isinstance(value, int | float):
+        element = str(dtype.with_lanes(1))
+        value = tvm.tirx.const(value, element if isinstance(value, int) or "float" in element else "float32")
+    is_scalar = dtype_of(value) and ffi.dtype(dtype_of(value)).lanes == 1
+    return tvm.tirx.Broadcast(value, dtype.lanes) if is_scalar and dtype.lanes > 1 else value
+
+
+def _built_binary(sign: str, left: Any, right: Any, b: Builder) -> Any:
+    if is_plain(left) and is_plain(right):
+        return on_plain_values(sign, left, right)
+    left, right = (b.expr(each) if key_of(each) in _CONVERTIBLE else each for each in (left, right))
+    if sign in ("and", "or"):
+        left, right = (tvm.tirx.const(each) if type(each) is bool else each for each in (left, right))
+        if "x" not in dtype_of(left) + dtype_of(right):
+            return build_operator(sign.title(), b, left, right)
+        sign = "&" if sign == "and" else "|"
+    if sign in _COMPARED_BY and (dtype_of(left) or dtype_of(right)):
+        is_ordering = sign not in ("==", "!=") and not is_plain(left) and not BUFFER_OBJECTS  # these fold and widen
+        left, right = (left, right) if is_ordering else (_like(left, right), _like(right, left))
+        if not is_ordering and dtype_of(left) == dtype_of(right):
+            return build_operator(_COMPARED_BY[sign], b, left, right)
+        compared = OPERATORS[sign](left, right)
+        return compared if isinstance(compared, EXPR) else compared.asobject()
+    if sign not in OPERATORS:
+        raise BuildError(f"TVM has no operator '{sign}'")
+    return OPERATORS[sign](left, right)
+
+
+@builds(ts.BinaryOp)
+def build_binary(node: ts.BinaryOp, b: Builder) -> Any:
+    if id(node) not in b.shared:
+        left = b(node.a)
+        is_decided = node.op in ("and", "or") and left is (node.op == "or")
+        b.shared[id(node)] = left if is_decided else _built_binary(node.op, left, b(node.b), b)
+    return b.shared[id(node)]
+
+
+def build_operator(name: str, builder: Builder, /, a: Any, b: Any) -> Live:
+    """`T.Add(a, b)` and the like, which neither fold nor cast."""
+    with setting(builder, in_relax=False):
+        a, b = builder.expr(a), builder.expr(b)
+    lanes = "".join(dtype_of(a).partition("x")[1:])
+    ty = tvm.ir.PrimType(f"bool{lanes}") if name in COMPARISONS else type_of(a)
+    return builder.construct(_node_class(name), ty, a=a, b=b)
+
+
+for _operator in (*ARITHMETIC, *COMPARISONS, "And", "Or"):
+    if _node_class(_operator) is not None:
+        builds_call(f"T.{_operator}")(functools.partial(build_operator, _operator))
+
+
 @converts(*operator_keys("Not"))
 def convert_not(obj: Live, c: Converter) -> ts.Expr:
     return ts.call("T.Not", c(obj.a)) if c.in_lambda else ts.UnaryOp("not", c(obj.a))
@@ -175,9 +265,34 @@ def convert_inversion(obj: Live, c: Converter) -> ts.Expr:
     return ts.call("T.BitwiseNot", c(obj.a)) if is_literal(obj.a) else ts.UnaryOp("~", c(obj.a))
 
 
+@builds(ts.UnaryOp)
+def build_unary(node: ts.UnaryOp, b: Builder) -> Any:
+    value = b(node.a)
+    value = b.expr(value) if key_of(value) in _CONVERTIBLE else value
+    if node.op == "not" and not is_plain(value):
+        return b.construct(tvm.tirx.Not, type_of(value), a=value)
+    return _UNARY[node.op](value)
+
+
 @converts(*operator_keys("Cast"))
 def convert_cast(obj: Live, c: Converter) -> ts.Expr | None:
     return ts.Cast(c.dtype(obj), c(obj.value)) if c.dtype(obj) else None
+
+
+@builds(ts.Cast)
+def build_cast(node: ts.Cast, b: Builder) -> Live:
+    if id(node) not in b.shared:
+        with setting(b, in_relax=False):
+            b.shared[id(node)] = tvm.tirx.Cast(node.dtype, b.expr(b(node.value)))
+    return b.shared[id(node)]
+
+
+@builds(ts.Conditional)
+def build_conditional(node: ts.Conditional, b: Builder) -> Any:
+    condition = b(node.condition)
+    if type(condition) is bool:
+        return b(node.then if condition else node.otherwise)
+    return tvm.tirx.if_then_else(condition, b(node.then), b(node.otherwise))
 
 
 @converts(*operator_keys("Select", "Ramp", "Broadcast"), "te.Reduce", "tirx.Reduce")
@@ -195,80 +310,9 @@ def convert_let(obj: Live, c: Converter) -> ts.Expr:
     return ts.LetExpr(c(obj.var), c(obj.value), c(obj.body))
 
 
-class _Inner(dict[int, Any]):
-    """What is converted inside a lambda. Only the variables that it captures are shared with the outside."""
-
-    def __init__(self, outer: dict[int, Any], params: set[int]) -> None:
-        self._outer, self._params = outer, params
-
-    def get(self, handle: int, default: Any = None) -> Any:
-        captured = None if handle in self._params else self._outer.get(handle)
-        return captured if type(captured) is ts.Var else super().get(handle, default)
-
-    def __setitem__(self, handle: int, node: Any) -> None:
-        if type(node) is ts.Var and handle not in self._params:
-            self._outer[handle] = node
-        super().__setitem__(handle, node)
-
-
-def lambda_of(
-    params: Sequence[Live], results: Sequence[Live], c: Converter, *, always_tuple: bool = False
-) -> ts.Lambda:
-    """Lambdas share their parameters in TVM, so each gets variables of its own."""
-    c.lambdas += 1
-    with setting(c, nodes=_Inner(c.nodes, {handle_of(param) for param in params}), in_lambda=True):
-        defined = tuple([c.define(param) for param in params])
-        body = tuple([c(result) for result in results])
-    return ts.Lambda(defined, ts.Tuple(body) if always_tuple or len(body) != 1 else body[0])
-
-
-@converts("te.CommReducer", "tirx.CommReducer")
-def convert_reducer(obj: Live, c: Converter) -> ts.Expr:
-    combine = lambda_of([*items(obj.lhs), *items(obj.rhs)], items(obj.result), c)
-    return ts.call("T.comm_reducer", combine, ts.List(c.each(obj.identity_element)))
-
-
-@converts("tirx.LambdaExpr")
-def convert_predicate(obj: Live, c: Converter) -> ts.Expr:
-    return lambda_of(items(obj.vars), [obj.pred], c)
-
-
-def _mapping(index_map: Live, c: Converter) -> ts.Lambda:
-    return lambda_of(items(index_map.initial_indices), items(index_map.final_indices), c, always_tuple=True)
-
-
-@converts("tirx.IndexMap")
-def convert_index_map(obj: Live, c: Converter) -> ts.Expr:
-    keywords: dict[str, ts.Expr] = {}
-    if obj.inverse_index_map is not None:
-        keywords["inverse_index_map"] = _mapping(obj.inverse_index_map, c)
-    dtype = next((c.dtype(index) for index in items(obj.initial_indices)), "int64")
-    if dtype != "int64":
-        keywords["index_dtype"] = c.const(dtype)
-    return ts.call("T.index_map", _mapping(obj, c), **keywords)
-
-
-def stop_of(start: Live, extent: Live, c: Converter) -> Any:
-    """`start + extent`, folded as TVM folds it."""
-    if is_int(start, 0):
-        return c(extent)
-    stop = attempt(operator.add, start, extent)
-    return ts.BinaryOp("+", c(start), c(extent)) if stop is None else c.made(stop)
-
-
-def exact_range(obj: Live, c: Converter) -> ts.Expr:
-    return ts.call("I.Range.from_min_extent", c(obj.min), c(obj.extent))
-
-
-@converts("ir.Range")
-def convert_range(obj: Live, c: Converter) -> ts.Expr:
-    start, extent = obj.min, obj.extent
-    if is_int(start, 0) or (is_literal(start) and is_literal(extent) and c.dtype(start) == c.dtype(extent)):
-        return ts.call("I.Range" if c.in_relax else "T.Range", c(start), stop_of(start, extent, c))
-    return exact_range(obj, c)
-
-
-@converts("tirx.IterVar")
-def convert_iter_var(obj: Live, c: Converter) -> ts.Expr:
-    kind = c.const(_ITERATION_KINDS[obj.iter_type])
-    return ts.call("T.iter_var", c(obj.var), c(obj.dom), kind, c.const(str(obj.thread_tag)))
+@builds(ts.LetExpr)
+def build_let(node: ts.LetExpr, b: Builder) -> Live:
+    value = b.expr(b(node.value))
+    var = b.define(node.var, type_of(value)) if type(node.var) is ts.Var else b(node.var)
+    body = b.expr(b(node.body))
+    return b.construct(tvm.tirx.Let, type_of(body), var=var, value=value, body=body)

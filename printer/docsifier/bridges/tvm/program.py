@@ -7,96 +7,27 @@ from collections.abc import Sequence
 from typing import Any
 
 from ...dialects import tvmscript as ts
-from ...dialects.tvmscript.base import Body, setting
-from ...dialects.tvmscript.signatures import is_int64
-from ...dialects.tvmscript.tir.prim_func import ROOT, sole_block, starts_with_no_accesses
+from ...dialects.tvmscript.base import setting
 from ...ir.stack import collector_paused, deeper
 from ...ir.traverse import variables
-from ...syntax.identifiers import is_legal_name
-from . import implied, sblocks, tile_layouts  # noqa: F401  (they register rules)
+from . import implied, lambdas, statements, tile_layouts  # noqa: F401  (they register rules)
 from .aliases import with_aliases
 from .annotations import global_info
-from .bindings import fragment, relax_function, visibility
-from .buffers import define_matched
+from .bindings import fragment, relax_function
 from .converter import Converted, Converter, converts, handle_of, is_statement
-from .installed import BUFFER_OBJECTS, RELEASE, Live, ffi, items, key_of, map_size, tvm
+from .installed import BUFFER_OBJECTS, RELEASE, Live, ffi, key_of, map_size, tvm
 from .intrinsics import declared_result
-from .statements import with_threads
+from .scopes import with_threads
 from .trials import same
 from .unspelled import unspelled
 from .values import entries_of, table
 
 if BUFFER_OBJECTS:
     from .buffer_objects import prim_func
+else:
+    from .prim_funcs import prim_func
 
-_DIMENSION_TYPES = ("T.int32", "T.int64") if RELEASE == "0.27" else ("T.int32",)
 _ORDER = {"relax.expr.ExternFunc": 0, "tirx.PrimFunc": 1, "relax.expr.Function": 2}
-
-
-def _parameters(obj: Live, c: Converter) -> tuple[tuple[ts.Var, ...], list[ts.Stmt]]:
-    """The parameters, and a `T.match_buffer` for each buffer whose type a signature cannot hold."""
-    params: list[ts.Var] = []
-    matches: list[ts.Stmt] = []
-    given = [(param, key_of(param.ty) == "tirx.BufferType") for param in items(obj.params)]
-    scalars = [param for param, is_buffer in given if not is_buffer]
-    for param, is_buffer in given:
-        if not is_buffer:
-            params.append(c.define(param, c(param.ty)))
-            continue
-        var = define_matched(param, c, parameter=True)
-        if _fits_signature(var, params, scalars, c):
-            params.append(var)
-        else:
-            params.append(ts.Var(f"{var.name}_handle", ts.Symbol("T.handle")))
-            matches.append(ts.MatchBuffer(params[-1], var))
-    return tuple(params), matches
-
-
-def _is_plain_dimension(dim: ts.Expr) -> bool:
-    return type(dim) is ts.Const or (type(dim) is ts.Var and getattr(dim.type, "name", None) in _DIMENSION_TYPES)
-
-
-def _fits_signature(buffer: ts.Var, earlier: Sequence[ts.Var], scalars: list[Live], c: Converter) -> bool:
-    """A new variable there must be a TypeVar, or be in the shape and be an int32 or a parameter too."""
-    made = buffer.type
-    if not isinstance(made, ts.BufferType) or (not made.keywords and all(map(_is_plain_dimension, made.shape))):
-        return True
-    known = {id(var) for var in variables(tuple(earlier))}
-    later = {id(c(each)) for each in scalars if c.knows(each)}
-    for var in variables(made.shape):
-        if id(var) not in known and id(var) not in later and not _is_plain_dimension(var):
-            return False
-        known.add(id(var))
-    return all(id(var) in known or (RELEASE == "0.27" and is_int64(var)) for var in variables(made.keywords))
-
-
-def _drop_root_accesses(body: Body) -> None:
-    """The root block does not say that it accesses nothing."""
-    root = sole_block(body[-1:])
-    if root is not None and root.name == ROOT and starts_with_no_accesses(root.body):
-        object.__setattr__(root, "body", root.body[2:])  # in place, since the caller may be watching this node
-
-
-def _has_laid_out_parameter(obj: Live) -> bool:
-    """The flag `s_tir=True` would take its layout away, which the attribute of that name does not."""
-    return any(getattr(param.ty, "layout", None) is not None for param in items(obj.params))
-
-
-def _prim_func(obj: Live, name: str, c: Converter) -> ts.PrimFunc:
-    attrs = entries_of(obj.attrs)
-    flags = visibility(attrs, name, implied=is_legal_name(name))
-    for key, flag in (("s_tir", "s_tir"), ("tirx.persistent_kernel", "persistent")):
-        if attrs.get(key) is True and not (flag == "s_tir" and _has_laid_out_parameter(obj)):
-            flags[flag] = ts.Const(attrs.pop(key))
-    c.schedulable = "s_tir" in flags
-    params, matches = _parameters(obj, c)
-    ret = obj.ret_type
-    result = None if ret.is_missing() or (key_of(ret) == "ir.TupleType" and not ret.fields) else c(ret)
-    header = [ts.Evaluate(ts.call("T.func_attr", table(attrs, c)))] if attrs else []
-    body = with_threads(lambda: c.body(obj.body), c)
-    if c.schedulable and key_of(obj.body).endswith(".SBlockRealize"):
-        _drop_root_accesses(body)
-    return ts.PrimFunc(name, params, result, (*header, *matches, *unspelled(obj, c), *body), flags, (), RELEASE)
 
 
 def _member(obj: Live, name: str, c: Converter) -> Any:
@@ -104,12 +35,15 @@ def _member(obj: Live, name: str, c: Converter) -> Any:
     key = key_of(obj)
     fresh = {"nodes": {}, "scalars": {}, "unread": {}, "forward_referenced": set(), "searched": {}, "irregular": False}
     fresh |= {"bound": set(), "in_dataflow": set(), "aliases": []}
-    with setting(c, **fresh, in_relax=key != "tirx.PrimFunc", schedulable=True):
+    with setting(c, **fresh, in_relax=key != "tirx.PrimFunc", in_function=True, schedulable=True):
         if key == "tirx.PrimFunc":
-            return (prim_func if BUFFER_OBJECTS else _prim_func)(obj, name, c)
-        if key == "relax.expr.Function" and not BUFFER_OBJECTS:
-            return relax_function(obj, name, c)
-        return ts.GlobalValue(name, c(obj))
+            node: ts.Member = prim_func(obj, name, c)
+        elif key == "relax.expr.Function" and not BUFFER_OBJECTS:
+            node = relax_function(obj, name, c)
+        else:
+            node = ts.GlobalValue(name, c(obj))
+        c.finished = {handle: c.nodes.get(handle) for handle in c.variables}
+    return node
 
 
 def _remembered_member(obj: Live, name: str, c: Converter) -> Any:
@@ -118,7 +52,7 @@ def _remembered_member(obj: Live, name: str, c: Converter) -> Any:
     member = c.earlier_members.get(key)
     if member is None or not all(same(ty, declared_result(c.module, each)) for each, ty in member.callees.items()):
         c.callees, c.variables = {}, {}
-        member = Converted(c.placed(_member(obj, name, c), obj), c.callees, c.variables, (obj, infos))
+        member = Converted(c.placed(_member(obj, name, c), obj), c.callees, c.variables, c.finished, (obj, infos))
     c.members[key] = member
     return member.node
 
@@ -158,16 +92,18 @@ def _module_notes(obj: Live, functions: list[tuple[str, Live]], c: Converter) ->
 
 
 def _shared_variables(c: Converter) -> list[ts.Stmt]:
-    """For each variable that one function defines and another has too, the names of those functions."""
-    members = {name: member.variables for (_, name, _), member in c.members.items()}
-    counts = Counter(handle for each in members.values() for handle in each)
-    sharing: dict[int, list[str]] = {handle: [] for handle, count in counts.items() if count > 1}
-    for name in sorted(members) if sharing else ():
-        for handle in members[name].keys() & sharing.keys():
-            sharing[handle].append(name)
-    groups = sorted(names for handle, names in sharing.items() if any(members[name][handle] for name in names))
-    listed = ts.List(tuple([ts.List(tuple(map(ts.Const, names))) for names in groups]))
-    return [ts.Unspelled("shared_variables", listed)] if groups else []
+    """For each variable that one function defines and another has too, its number among the variables of each."""
+    members = {name: member for (_, name, _), member in c.members.items()}
+    counts = Counter(handle for each in members.values() for handle in each.variables)
+    defined = {handle for each in members.values() for handle, is_own in each.variables.items() if is_own}
+    sharing: dict[int, list[tuple[str, int]]] = {handle: [] for handle in defined if counts[handle] > 1}
+    for name, member in sorted(members.items()) if sharing else ():
+        if handles := member.variables.keys() & sharing.keys():
+            numbers = {id(var): number for number, var in enumerate(variables(member.node))}
+            for handle in handles:
+                sharing[handle].append((name, numbers.get(id(member.nodes.get(handle)), -1)))
+    tables = [tuple([(ts.Const(name), ts.Const(number)) for name, number in each]) for each in sorted(sharing.values())]
+    return [ts.Unspelled("shared_variables", ts.List(tuple(map(ts.Dict, tables))))] if tables else []
 
 
 def _is_relax(obj: Live) -> bool:

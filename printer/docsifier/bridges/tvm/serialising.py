@@ -8,7 +8,9 @@ from __future__ import annotations
 import base64
 import ctypes
 import json
+import math
 from collections.abc import Callable, Hashable
+from typing import Any
 
 from ...dialects.tvmscript import Tensor
 from ...dialects.tvmscript.constants import tensor_blob
@@ -24,6 +26,29 @@ def tensor_of(data: Live) -> Tensor:
     dtype, copy = ffi.dtype(data.dtype), data.copyto(tvm.cpu())
     size = (copy.numel() * dtype.bits * dtype.lanes + 7) // 8
     return Tensor(str(dtype), tuple(copy.shape), ctypes.string_at(copy.data_ptr(), size))
+
+
+def live_tensor(node: Tensor) -> Live:
+    dtype = ffi.dtype(node.dtype)
+    if len(node.data) != (math.prod(node.shape) * dtype.bits * dtype.lanes + 7) // 8:
+        raise ValueError(f"{len(node.data)} bytes are not a constant of {node.dtype} with the shape {node.shape}")
+    data = tvm.runtime.empty(node.shape, dtype)
+    ctypes.memmove(data.data_ptr(), node.data, len(node.data))
+    return data
+
+
+def loaded_graph(graph: dict[str, Any]) -> Live:
+    """The object that some of TVM's JSON holds."""
+    for node in graph["nodes"]:
+        if node.get("type") == "ir.EnvFunc":
+            check_derivation(node.get("data"))
+    return tvm.ir.load_json(json.dumps({"metadata": {"tvm_version": tvm.__version__}, **graph}))
+
+
+def check_derivation(name: object) -> None:
+    """A type can name the registered function that derives the result of a call, and TVM then calls that."""
+    if not (isinstance(name, str) and name.startswith("tvm.relax.")):
+        raise ValueError(f"{name!r} is not one of the functions that derive types in Relax")
 
 
 def graph_of(root: Live) -> list[Node]:

@@ -1,27 +1,39 @@
-"""TensorIR's statements: sequences, control flow, loops, attributes, thread launches and tile primitives."""
+"""TensorIR's statements: sequences, control flow, bindings, scope ids and tile primitives."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from typing import Any
 
 from ...dialects import tvmscript as ts
-from ...dialects.tvmscript.base import Body, setting
-from ...dialects.tvmscript.tir.extents import is_simplified
-from ...dialects.tvmscript.tir.loops import KINDS, ZERO
-from .buffers import initialised, region
+from ...dialects.tvmscript.base import Body
+from .accesses import region, stored
+from .buffers import initialised
+from .builder import (
+    EXPR,
+    REGIONS,
+    Builder,
+    BuildError,
+    StringImm,
+    builds,
+    builds_call,
+    copied,
+    dtype_of,
+    is_buffer,
+    is_variable,
+    make,
+    named,
+)
+from .callables import builder_named, with_statements
 from .converter import Converter, converts, handle_of
-from .installed import BUFFER_OBJECTS, RELEASE, IntImm, Live, items, key_of, map_size, resolve, tvm
-from .primitives import is_int, stop_of
-from .trials import attempt, can_simplify, same
-from .values import attribute, entries_of, keywords_of, table
+from .installed import BUFFER_OBJECTS, Live, items, key_of, resolve, tvm, type_of
+from .plain_values import unpacked
+from .values import entries_of, keywords_of, table
 
-_LOOP_KINDS = dict(enumerate(KINDS))
-_THREAD_INDEX = 1
 _SCOPE_IDS = dict(enumerate((
     "cluster_id", "cta_id", "cta_id_in_cluster", "warpgroup_id", "warp_id", "warp_id_in_wg", "lane_id", "thread_id",
     "thread_id_in_wg", "cta_id_in_pair",
 )))  # fmt: skip
+_AXES = tuple(f"T.axis.{kind}" for kind in ("spatial", "reduce", "scan", "opaque", "S", "R"))
 _TILE_NAMESPACES = {"thread": "tile", "warpgroup": "wg"}
 
 
@@ -50,6 +62,28 @@ def convert_evaluate(obj: Live, c: Converter) -> Body:
     return (ts.Evaluate(c(obj.value)),)
 
 
+@builds(ts.Evaluate, ts.Discard)
+def build_evaluate(node: ts.Evaluate | ts.Discard, b: Builder) -> None:
+    """A call may give a statement, or nothing, as `T.func_attr` does. A name or a string alone is ignored."""
+    count, value = len(b.stmts), b(node.value)
+    if isinstance(value, tvm.tirx.Stmt):
+        b.stmts.append(value)
+    elif value is None or len(b.stmts) > count:
+        return
+    elif type(node) is ts.Evaluate or not (isinstance(value, str) or is_variable(value)):
+        b.stmts.append(b.construct(tvm.tirx.Evaluate, value=b.expr(value)))
+
+
+@builds_call("T.add_to_parent")
+def build_added(b: Builder, stmt: Live) -> None:
+    b.stmts.append(stmt)
+
+
+@builds(ts.Unused)
+def build_unused(_node: ts.Unused, _b: Builder) -> None:
+    pass
+
+
 @converts("tirx.Bind")
 def convert_bind(obj: Live, c: Converter) -> Body:
     value = c(obj.value)
@@ -58,9 +92,104 @@ def convert_bind(obj: Live, c: Converter) -> Body:
     return (ts.Let(value, c.define(obj.var, c(obj.var.ty))),)
 
 
+@builds_call("T.bind", "T.Bind")
+def build_bind(b: Builder, value: Any, type_annotation: Any = None, *, var: Live = None) -> Live:
+    if var is None:
+        var = tvm.tirx.Var("", type_of(b.expr(value)) if type_annotation is None else b.as_type(type_annotation))
+    if isinstance(value, int | float) and dtype_of(var) and not b.is_noted("value"):
+        value = tvm.tirx.const(value, dtype_of(var))
+    b.stmts.append(b.construct(tvm.tirx.Bind, var=var, value=b.expr(value)))
+    return var
+
+
+@builds(ts.Let)
+def build_let(node: ts.Let, b: Builder) -> None:
+    value = b(node.value)
+    build_bind(b, value, var=b.define(node.var, type_of(b.expr(value))))
+
+
+def _scalar(var: ts.Var, dtype: str, value: Any, b: Builder) -> None:
+    """A mutable variable, which is a buffer of one element."""
+    if id(var) in b.values and key_of(b.values[id(var)]).endswith("Load"):
+        b.stmts.append(tvm.tirx.AllocBuffer(_buffer_of(b.values[id(var)])))
+    else:
+        b.values[id(var)] = with_statements(b, builder_named("T.local_scalar"), dtype)
+        named(_buffer_of(b.values[id(var)]), var.name)
+    if value is not None:
+        b.stmts.append(stored(_buffer_of(b.values[id(var)]), [0], value, b))
+
+
+def _buffer_of(load: Live) -> Live:
+    return load.source if key_of(load) == "ir.TensorLoad" else load.buffer
+
+
+def _bind(var: ts.Var, value: Any, is_new: bool, b: Builder) -> None:
+    """`x = value` with no annotation. `is_new` says that a variable or a load in `value` was made for it."""
+    if is_new and key_of(value).endswith("Load") and not _buffer_of(value).name:
+        b.values[id(var)] = value
+        named(_buffer_of(value), var.name)
+    elif is_buffer(value) or (is_new and is_variable(value)):
+        b.values[id(var)] = named(value, var.name) if is_new else value
+    elif key_of(value) in REGIONS or not isinstance(value, EXPR | int | float):
+        b.values[id(var)] = value
+    elif BUFFER_OBJECTS or not dtype_of(b.expr(value)) or isinstance(value, StringImm):
+        build_bind(b, value, var=b.define(var, type_of(b.expr(value))))
+    else:
+        _scalar(var, dtype_of(b.expr(value)), value, b)
+
+
+@builds(ts.Binding)
+def build_binding(node: ts.Binding, b: Builder) -> None:
+    target, given, count = node.target, node.value, len(b.stmts)
+    op = given.op if type(given) is ts.Call else None
+    if op in _AXES:
+        b.block.add_axis(target, given, b)
+    elif op in ("T.meta_var", "I.meta_var") and type(given) is ts.Call:
+        b.values |= {id(var): part for var, part in unpacked(target, b(*given.args))}
+    elif not isinstance(target, ts.Var) or target.type is None:
+        value = b(given)
+        was_made = len(b.stmts) > count and type(given) is ts.Call
+        for var, part in unpacked(target, value):
+            _bind(var, part, was_made or (is_variable(part) and not part.name), b)
+    elif type(target.type) is ts.Load:  # x: T.float32[4]
+        shape, dtype = b.each(target.type.indices), b(target.type.buffer)
+        b.values[id(target)] = named(with_statements(b, builder_named("T.alloc_local"), shape, dtype), target.name)
+    elif BUFFER_OBJECTS:
+        build_bind(b, b(given), var=b.define(target))
+    elif op == "T.env_thread":
+        b.threads[handle_of(b.define(target))] = copied(b.threads.pop(handle_of(b(given))), var=b.define(target))
+    elif isinstance(dtype := b(target.type), str):
+        _scalar(target, dtype, None if given is None else b(given), b)
+    else:
+        raise BuildError("a variable of this type is written as 'x: T.let[type] = value'")
+
+
+@builds(ts.Assign)
+def build_assign(node: ts.Assign, b: Builder) -> None:
+    target = b(node.target)
+    if not key_of(target).endswith("Load") and not is_buffer(target):
+        if type(node.target) is not ts.Var:
+            raise BuildError("only a variable or an element of a buffer can be assigned")
+        shadow = ts.Var(node.target.name)  # to TVM it is a new variable, until the end of this body
+        _bind(shadow, b(node.value), False, b)
+        b.shadow(node.target, b.values.pop(id(shadow)))
+        return
+    b.stmts.append(stored(target if is_buffer(target) else _buffer_of(target), [0], b(node.value), b))
+
+
 @converts("tirx.IfThenElse")
 def convert_if(obj: Live, c: Converter) -> Body:
     return (ts.If(c(obj.condition), c.body(obj.then_case), c.body(obj.else_case)),)
+
+
+@builds(ts.If)
+def build_if(node: ts.If, b: Builder) -> None:
+    condition = b(node.condition)
+    if type(condition) is bool:
+        b.stmts += b.statements(node.then if condition else node.otherwise)
+        return
+    then, otherwise = b.body(node.then), b.body(node.otherwise) if node.otherwise or node.passes else None
+    b.stmts.append(b.construct(tvm.tirx.IfThenElse, condition=b.expr(condition), then_case=then, else_case=otherwise))
 
 
 @converts("tirx.While")
@@ -68,9 +197,23 @@ def convert_while(obj: Live, c: Converter) -> Body:
     return (ts.While(c(obj.condition), c.body(obj.body)),)
 
 
+@builds(ts.While)
+def build_while(node: ts.While, b: Builder) -> None:
+    b.stmts.append(b.construct(tvm.tirx.While, condition=b.expr(b(node.condition)), body=b.body(node.body)))
+
+
 @converts("tirx.AssertStmt")
 def convert_assert(obj: Live, c: Converter) -> Body:
     return (ts.Assert(c(obj.condition), ts.Tuple((c(obj.error_kind), ts.List(c.each(obj.message_parts))))),)
+
+
+@builds(ts.Assert)
+def build_assert(node: ts.Assert, b: Builder) -> None:
+    message = [] if node.message is None else b(node.message)
+    kind, parts = message if isinstance(message, tuple) else ("RuntimeError", message)
+    parts = [b.expr(part) for part in (parts if isinstance(parts, list | tuple) else [parts])]
+    condition = b.expr(b(node.condition))
+    b.stmts.append(make(tvm.tirx.AssertStmt, error_kind=b.expr(kind), condition=condition, message_parts=parts))
 
 
 @converts("tirx.Return")
@@ -78,135 +221,22 @@ def convert_return(obj: Live, c: Converter) -> Body:
     return (ts.Return(c(obj.value)),)
 
 
+@builds(ts.Return)
+def build_return(node: ts.Return, b: Builder) -> None:
+    if node.value is None:
+        raise BuildError("a function of TensorIR must return a value")
+    value = b.expr(b(node.value))
+    b.stmts.append(tvm.tirx.Evaluate(tvm.tirx.ret(value)) if BUFFER_OBJECTS else tvm.tirx.Return(value))
+
+
 @converts("tirx.Break", "tirx.Continue")
 def convert_jump(obj: Live, _c: Converter) -> Body:
     return (ts.Evaluate(ts.call(key_of(obj).replace("tirx.", "T."))),)  # `break` would load as a call of T.break_loop
 
 
-def _annotations(annotations: dict[str, Live], kind: str, c: Converter) -> dict[str, ts.Expr]:
-    if kind == "serial" and len(annotations) == 1:
-        if annotations.get("disable_unroll") is True:
-            return {"unroll": ts.Const(False)}
-        count = annotations.get("pragma_unroll")
-        if isinstance(count, int) and count > 0 and (count is True or RELEASE == "0.27"):
-            return {"unroll": ts.Const(count)}
-    return {"annotations": table(annotations, c)}
-
-
-@converts("tirx.For")
-def convert_for(obj: Live, c: Converter) -> Body:
-    kind, start, extent, var = _LOOP_KINDS[obj.kind], obj.min, obj.extent, obj.loop_var
-    first, last = (ZERO, c(extent)) if is_int(start, 0) else (c(start), stop_of(start, extent, c))
-    keywords: dict[str, ts.Expr] = {}
-    if obj.thread_binding is not None:
-        keywords["thread"] = c.const(str(obj.thread_binding.thread_tag))
-    elif RELEASE == "0.27" and type(extent) is not IntImm and (dtype := c.dtype(var)) != c.dtype(extent):
-        keywords["dtype"] = c.const(dtype)
-    if map_size(obj.annotations):
-        keywords |= _annotations(entries_of(obj.annotations), kind, c)
-    if obj.step is not None:
-        keywords["step"] = c(obj.step)
-    exact = kind == "serial" and first is ZERO and not keywords and _would_be_simplified(extent, last, c)
-    return (ts.For(kind, first, last, keywords, c.define(var), c.body(obj.body), exact=exact),)
-
-
-def _would_be_simplified(extent: Live, node: ts.Expr, c: Converter) -> bool:
-    """Whether TVM's parser would change it, if it were the extent of a `range`."""
-    if is_simplified(node) or not can_simplify([extent], c):
-        return False
-    simpler = attempt((getattr(tvm, "sym", None) or tvm.arith).Analyzer().simplify, extent)
-    return simpler is not None and not same(simpler, extent)
-
-
-@dataclass(slots=True)
-class _Thread:
-    """How a function launches one thread variable."""
-
-    first: Live
-    shared: bool = False
-    """It is launched more than once, so `T.env_thread` must make it."""
-    irregular: bool = False
-    """Some launch is not what `T.launch_thread` builds, so each is written as the attribute that it is."""
-    launched: bool = False
-
-
-def with_threads(convert: Callable[[], Body], c: Converter) -> Body:
-    """The statements that `convert` gives, after those that make the threads which they share.
-
-    That is known only once they have been converted, so in the few functions that share any it is done twice.
-    """
-    nodes, scalars, aliases = dict(c.nodes), dict(c.scalars), len(c.aliases)
-    with setting(c, threads={}):
-        body = convert()
-        if not any(thread.shared or thread.irregular for thread in c.threads.values()):
-            return body
-        c.nodes, c.scalars = nodes, scalars
-        c.forward_referenced.clear()
-        c.searched.clear()
-        del c.aliases[aliases:]
-        made = []
-        for thread in c.threads.values():
-            thread.launched = False
-            if thread.shared and not thread.irregular:
-                dtype = c.dtype(thread.first.var)
-                keywords = {} if dtype == "int32" else {"dtype": c.const(dtype)}
-                value = ts.call("T.env_thread", c.const(str(thread.first.thread_tag)), **keywords)
-                made.append(ts.Binding(value, c.define(thread.first.var)))
-        return (*made, *convert())
-
-
-def _is_regular_launch(obj: Live, first: Live, c: Converter) -> bool:
-    axis, extent = obj.node, obj.value
-    dom, tag = axis.dom, axis.thread_tag
-    return (
-        dom is not None
-        and axis.iter_type == _THREAD_INDEX
-        and tag == first.thread_tag
-        and obj.attr_key == ("virtual_thread" if tag == "vthread" else "thread_extent")
-        and is_int(dom.min, 0)
-        and c.dtype(dom.min) == c.dtype(extent) == c.dtype(axis.var)
-        and same(dom.extent, extent)
-        and same(dom, first.dom)
-    )
-
-
-def _launch(obj: Live, c: Converter) -> ts.Scope | None:
-    axis = obj.node
-    thread = c.threads.setdefault(handle_of(axis.var), _Thread(axis))
-    thread.shared |= thread.launched
-    thread.launched = True
-    thread.irregular |= not _is_regular_launch(obj, thread.first, c)
-    if thread.irregular:
-        return None
-    if thread.shared:
-        return ts.Scope(ts.call("T.launch_thread", c(axis.var), c(obj.value)), None, c.body(obj.body))
-    head = ts.call("T.launch_thread", c.const(str(axis.thread_tag)), c(obj.value))
-    return ts.Scope(head, c.define(axis.var), c.body(obj.body))
-
-
-def _is_subject_of_a_dict(subject: Live, c: Converter) -> bool:
-    """Whether `T.attr({key: value})` attaches to this. TileLang's TVM lacks that form."""
-    if RELEASE == "0.26":
-        return not BUFFER_OBJECTS and c.integer(subject) == (0, "int32")
-    return type(subject) is int and subject == 0
-
-
-@converts("tirx.AttrStmt")
-def convert_attribute(obj: Live, c: Converter) -> Body:
-    subject, key = obj.node, str(obj.attr_key)
-    head: ts.Expr
-    if key in ("thread_extent", "virtual_thread") and key_of(subject) == "tirx.IterVar" and (scope := _launch(obj, c)):
-        return (scope,)
-    if key == "tirx_hint" and key_of(subject) == "ffi.Map" and c.integer(obj.value) == (1, "int32"):
-        entries = keywords_of(subject, c)
-        head = ts.Call(ts.Symbol("T.hint"), (entries.pop("message"),) if "message" in entries else (), entries)
-    elif _is_subject_of_a_dict(subject, c):
-        head = ts.call("T.attr", ts.Dict(((c.const(key), c(obj.value)),)))
-    else:
-        if key_of(subject) == "ir.Var" and not c.knows(subject):
-            c.forward_referenced.add(handle_of(subject))
-        head = ts.ScopeAttr(c(subject) if RELEASE == "0.26" else attribute(subject, c), c.const(key), c(obj.value))
-    return (ts.Scope(head, None, c.body(obj.body)),)
+@builds(ts.Break, ts.Continue)
+def build_jump(node: ts.Break | ts.Continue, b: Builder) -> None:
+    b.stmts.append(tvm.tirx.Evaluate(builder_named("T.break_loop" if type(node) is ts.Break else "T.continue_loop")()))
 
 
 @converts("tirx.ScopeIdDefStmt")

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from ...dialects.tvmscript import Expr, Tuple, call
+from .builder import Builder, builds_call, make
 from .converter import Converter, converts
-from .installed import Live, fields_of, items
-from .primitives import lambda_of
+from .installed import Live, class_of, fields_of, items, tvm
+from .lambdas import Closure, lambda_of
 from .values import attribute
 
 _OF_A_LAYOUT = ("input_size", "forward_vars", "forward_index")
@@ -23,6 +26,18 @@ def convert_layout(obj: Live, c: Converter) -> Expr:
     return call("T.Layout", Tuple(c.each(obj.input_size)), forward, **_other_fields(obj, _OF_A_LAYOUT, c))
 
 
+def _built(key: str, shape: Any, variables: list[Live], forward: Closure, b: Builder, **fields: Any) -> Live:
+    indices = [b.expr(each) for each in forward(*variables)]
+    sizes = [b.expr(each) for each in shape]
+    return make(class_of(key), input_size=sizes, forward_vars=variables, forward_index=indices, **fields)
+
+
+def build_layout(b: Builder, shape: Any, forward_fn: Closure, **fields: Any) -> Live:
+    return _built(
+        "tl.Layout", shape, [tvm.tirx.Var(name, "int32") for name in forward_fn.names], forward_fn, b, **fields
+    )
+
+
 @converts("tl.Fragment")
 def convert_fragment(obj: Live, c: Converter) -> Expr:
     indices = items(obj.forward_vars)
@@ -34,3 +49,17 @@ def convert_fragment(obj: Live, c: Converter) -> Expr:
         replicate=c(obj.replicate_size),
         **_other_fields(obj, _OF_A_FRAGMENT, c),
     )
+
+
+def build_fragment(
+    b: Builder, shape: Any, forward_thread_fn: Closure, forward_index_fn: Closure, replicate: Any = 1, **fields: Any
+) -> Live:
+    *variables, copy = [tvm.tirx.Var(name, "int32") for name in forward_thread_fn.names]
+    thread = b.expr(forward_thread_fn(*variables, copy))
+    fields |= {"replicate_var": copy, "forward_thread": thread, "replicate_size": b.expr(replicate)}
+    return _built("tl.Fragment", shape, variables, forward_index_fn, b, **fields)
+
+
+if class_of("tl.Layout") is not None:
+    builds_call("T.Layout")(build_layout)
+    builds_call("T.Fragment")(build_fragment)

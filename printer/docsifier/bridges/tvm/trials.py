@@ -7,7 +7,7 @@ from typing import Any
 
 from ...dialects.tvmscript import BinaryOp, Call, Const, Symbol, UnaryOp, Var
 from .converter import Converter, handle_of
-from .installed import Live, ffi, fields_of, items, key_of
+from .installed import Live, ffi, fields_of, items, key_of, tvm
 
 _LARGEST_SIMPLIFIED = 500
 _OPERANDS = frozenset({
@@ -49,7 +49,7 @@ def same_call(built: Live, call: Live) -> bool:
     )
 
 
-def can_simplify(exprs: Sequence[Live], c: Converter) -> bool:
+def can_simplify(exprs: Sequence[Live], dtype_of: Callable[[Live], str]) -> bool:
     """Whether TVM's simplifier can be given them. It recurses, and crashes on an operand that is not a number."""
     pending, seen = [(each, "") for each in exprs], set[int]()
     while pending:
@@ -58,13 +58,21 @@ def can_simplify(exprs: Sequence[Live], c: Converter) -> bool:
             pending += [(each, place) for each in items(expr)]
         elif place == "args" and key_of(getattr(expr, "ty", None)) in _ARGUMENT_TYPES:
             continue
-        elif not isinstance(expr, ffi.Object) or not c.dtype(expr) or len(seen) > _LARGEST_SIMPLIFIED:
+        elif not isinstance(expr, ffi.Object) or not dtype_of(expr) or len(seen) > _LARGEST_SIMPLIFIED:
             return False
         elif handle_of(expr) not in seen:
             seen.add(handle_of(expr))
             parts = [(each.getter(expr), each.name) for each in fields_of(expr) if each.name in _OPERANDS]
             pending += [part for part in parts if not isinstance(part[0], int | float | str)]
     return True
+
+
+def simplified(expr: Live, dtype_of: Callable[[Live], str]) -> Live:
+    """What TVM's simplifier makes of an expression, if it can be given that one."""
+    if type(expr) is tvm.tirx.IntImm or isinstance(expr, tvm.tirx.Var) or not can_simplify([expr], dtype_of):
+        return expr
+    simpler = attempt((getattr(tvm, "sym", None) or tvm.arith).Analyzer().simplify, expr)
+    return expr if simpler is None else simpler
 
 
 def tried(name: str, traits: Sequence[Hashable], trial: Callable[[], bool], c: Converter) -> bool:

@@ -1,18 +1,21 @@
-"""Finding, within one statement, the fields that its text does not imply, and those that the bridge does not know."""
+"""The fields of a statement that its text does not imply, or that the bridge does not know: as notes, and back."""
 
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from ...dialects.tvmscript import Const, Dict, Expr, List, Unspelled
 from ...ir.markers import Record
 from ...ir.stack import STRIDE, deeper
+from .builder import Builder, BuildError, Notes, copied, is_variable
 from .converter import Converter, Departures, handle_of, is_statement
-from .installed import BUFFER_OBJECTS, TYPE_KEYS, Live, class_fields, ffi, fields_of, key_of, schema_of
+from .installed import BUFFER_OBJECTS, Live, class_fields, classes, ffi, fields_of, key_of, schema_of, set_field
 from .primitives import ARITHMETIC, COMPARISONS
-from .values import attribute
+from .trials import same
+from .values import attribute, fitted
 
 KNOWN_FIELDS = {
     **dict.fromkeys([*ARITHMETIC, *COMPARISONS, "And", "Or"], "a b"),
@@ -84,6 +87,7 @@ KNOWN_FIELDS = {
 }
 """By the last part of a type key, the fields apart from `ty` that the rules spell or check."""
 
+_STEP = re.compile(r"\w+|\[\d+\]")
 _LONGEST_PATH = 200
 _NOT_COMPARED = {("tirx.PrimFunc", "ty"), ("ir.GlobalVar", "ty"), ("ir.Op", "ty"), ("ir.IRModule", "functions")}
 _NAMESPACES = ("ir.", "prim.", "te.", "tirx.", "s_tir.", "relax.expr.", "relax.distributed.", "relax.")
@@ -103,10 +107,7 @@ def _compared(obj: Live) -> list[Any]:
 def unknown_fields() -> dict[str, set[str]]:
     """By type key, what the installed TVM compares and the rules for that type have never heard of."""
     found: dict[str, set[str]] = {}
-    classes = [ffi.core.CObject]
-    for cls in classes:
-        classes += cls.__subclasses__()
-        key = TYPE_KEYS[cls]
+    for key, cls in classes().items():
         namespace, _, name = key.rpartition(".")
         has_rule = name in KNOWN_FIELDS and f"{namespace}." in _NAMESPACES and key not in _NO_RULE
         if has_rule and not (BUFFER_OBJECTS and "relax" in key):
@@ -127,8 +128,7 @@ def _parts(obj: Live, departures: Departures) -> Iterator[tuple[str, Live]]:
     if isinstance(obj, ffi.Array):
         yield from ((f"[{index}]", item) for index, item in enumerate(obj))
     elif isinstance(obj, ffi.Map):
-        entries = sorted(obj.items(), key=lambda entry: str(entry[0]) if isinstance(entry[0], str) else "")
-        yield from ((f".values[{index}]", value) for index, (_, value) in enumerate(entries))
+        yield from ((f".values[{index}]", obj[key]) for index, key in enumerate(_map_keys(obj)))
     else:
         unknown = unknown_fields().get(key_of(obj), ())
         for field in _compared(obj):
@@ -177,3 +177,64 @@ def unspelled(obj: Live, c: Converter) -> tuple[Unspelled, ...]:
     else:
         found = [(path, _node(value, c)) for path, value in departures.items()]
     return tuple([Unspelled(path.removeprefix("."), node) for path, node in found])
+
+
+def _map_keys(entries: Live) -> list[Live]:
+    return sorted(entries.keys(), key=lambda key: str(key) if isinstance(key, str) else "")
+
+
+def _is_of_several(value: Expr | None, old: Live) -> bool:
+    """Whether a note's dict is of further paths, rather than the value itself."""
+    if type(value) is not Dict:
+        return False
+    paths = [getattr(key, "value", None) for key, _ in value.entries]
+    return not isinstance(old, ffi.Map) or (bool(paths) and all(str(path).startswith("values[") for path in paths))
+
+
+def _noted(obj: Live, steps: list[str], value: Expr | None, b: Builder, fit: Callable[[Any], Any]) -> Live:
+    """An object with a new value at the end of a path. Variables change in place, and the rest is copied."""
+    if not steps and _is_of_several(value, obj):
+        assert type(value) is Dict
+        return with_notes(obj, {b(path): each for path, each in value.entries}, b)
+    if not steps:
+        return fit(b(value))
+    step, rest = steps[0], steps[1:]
+    if step == "type_key":  # the rule that defines the variable has seen to it
+        return obj
+    if step == "plain_integers":
+        return {key: int(each) if key in b(value) else each for key, each in obj.items()}
+    if step.startswith("["):
+        found = list(obj)
+        index = int(step[1:-1])
+        found[index] = _noted(found[index], rest, value, b, lambda new: fit([new])[0])
+        return found
+    if step == "values" and isinstance(obj, ffi.Map):
+        key = _map_keys(obj)[int(rest[0][1:-1])]
+        return {**obj, key: _noted(obj[key], rest[1:], value, b, lambda new: new)}
+    if step == "ty" and BUFFER_OBJECTS and not rest:
+        changes = {"dtype": b.as_type(b(value)).dtype}
+        changes |= {"type_annotation": b.as_type(b(value))} if is_variable(obj) else {}
+    elif step == "buffer_map" and type(value) is List:
+        changes = {step: {**obj.buffer_map, **dict(b(value))}}
+    else:
+        field = next((each for each in fields_of(obj) if each.name == step), None)
+        if field is None:
+            raise BuildError(f"a {key_of(obj) or type(obj).__name__} has no field '{step}'")
+        changes = {step: _noted(field.getter(obj), rest, value, b, functools.partial(fitted, type(obj), step, b=b))}
+        if key_of(obj) == "relax.expr.SeqExpr" and step == "body" and same(obj.ty, obj.body.ty):
+            changes["ty"] = changes[step].ty
+    if not is_variable(obj) and key_of(obj) != "ir.IRModule":
+        return copied(obj, **changes)
+    for name, new in changes.items():
+        set_field(obj, name, new)
+    return obj
+
+
+def with_notes(obj: Live, notes: Notes, b: Builder) -> Live:
+    """The inverse of `unspelled`."""
+    for path, value in notes.items():
+        try:
+            obj = _noted(obj, _STEP.findall(path), value, b, lambda new: new)
+        except (BuildError, LookupError, TypeError, ValueError) as error:
+            raise BuildError(f"the comment '# unspelled: {path}' does not fit what follows it: {error}") from None
+    return obj

@@ -5,12 +5,25 @@ from __future__ import annotations
 import json
 from typing import Any
 
-from ...dialects.tvmscript import Const, Dict, Expr, Graph, List, Text, call, graphs
+from ...dialects.tvmscript import Const, Dict, Expr, Graph, List, TableEntry, Tensor, Text, call, graphs
 from ...dialects.tvmscript.constants import value_of
-from ...ir.markers import Record, Unknown
+from ...ir.markers import Digest, Record, Unknown
+from .builder import EXPR, Builder, BuildError, StringImm, builds, make
 from .converter import FALLBACK, VARIABLES, Converter, converts, handle_of
-from .installed import BUFFER_OBJECTS, RELEASE, Live, ffi, fields_of, items, key_of, tvm
-from .serialising import graph_of
+from .installed import (
+    BUFFER_OBJECTS,
+    RELEASE,
+    TYPE_KEYS,
+    Live,
+    class_fields,
+    class_of,
+    ffi,
+    fields_of,
+    items,
+    key_of,
+    tvm,
+)
+from .serialising import graph_of, live_tensor, loaded_graph
 
 _CODE = (tvm.ir.BaseExpr if BUFFER_OBJECTS else tvm.ir.Expr, tvm.tirx.Stmt, tvm.IRModule)
 STRINGS = ("ir.StringImm", "tirx.StringImm")
@@ -92,6 +105,44 @@ def serialised(obj: Live) -> Expr | None:
     return (tree and value_of(tree, RELEASE)) or Graph(key_of(obj), RELEASE, json.dumps(nodes))
 
 
+@builds(Text)
+def build_text(node: Text, _b: Builder) -> Any:
+    return node.value if node.plain else StringImm(node.value)
+
+
+@builds(Tensor)
+def build_tensor(node: Tensor, _b: Builder) -> Live:
+    return tvm.relax.const(live_tensor(node))
+
+
+@builds(Graph)
+def build_graph(node: Graph, _b: Builder) -> Live:
+    if node.release != RELEASE:
+        raise BuildError(f"the metadata holds a {node.type_key} as TVM {node.release} saves it")
+    nodes = json.loads(node.nodes)
+    return loaded_graph({"root_index": len(nodes) - 1, "nodes": nodes})
+
+
+@builds(TableEntry)
+def build_table_entry(node: TableEntry, b: Builder) -> Live:
+    if node.table not in b.module.tables:
+        b.module.tables[node.table] = loaded_graph(json.loads(node.table))
+    return b.module.tables[node.table][node.type_key][node.index]
+
+
+@builds(Unknown)
+def build_unknown(node: Unknown, _b: Builder) -> None:
+    raise BuildError(
+        f'the constant metadata["{node.type_key}"][{node.index}] is missing: '
+        "TVM needs its content, so print the program with show_meta=True"
+    )
+
+
+@builds(Digest)
+def build_digest(_node: Digest, _b: Builder) -> None:
+    raise BuildError("a constant is missing: the program holds only its digest, and TVM needs its content")
+
+
 def _plain(value: Live, c: Converter) -> Any:
     if isinstance(value, str):  # a dtype is one too
         return Text(str(value), plain=True) if "\n" in value and not BUFFER_OBJECTS else Const(str(value))
@@ -129,3 +180,43 @@ def convert_anything(obj: Live, c: Converter) -> Any:
     if not names:
         return _unknown(handle_of(obj), key_of(obj) or f"ffi.{type(obj).__name__}", c)
     return Record(key_of(obj), {name: _field(getattr(obj, name, None), c) for name in names})
+
+
+def _built_field(value: object, b: Builder) -> Any:
+    if type(value) is list:
+        return [_built_field(item, b) for item in value]
+    if type(value) is tuple:
+        return b.body(value)
+    return value if value is None or isinstance(value, str | int | float) else b(value)
+
+
+@builds(Record)
+def build_record(node: Record, b: Builder) -> Live:
+    cls = class_of(node.name)
+    if cls is None or not class_fields(cls):
+        raise BuildError(f"TVM has no kind of node that is called {node.name}")
+    built = make(cls, **{name: fitted(cls, name, _built_field(each, b), b) for name, each in node.fields.items()})
+    if isinstance(built, tvm.tirx.Stmt | tvm.relax.Binding | tvm.relax.BindingBlock):
+        b.stmts.append(built)
+    return built
+
+
+def fitted(cls: type, name: str, value: Any, b: Builder) -> Any:
+    """A value as a field needs it: the text of a literal or of a dtype does not say whether it is a node."""
+    schema = next((each.metadata["type_schema"] for each in class_fields(cls) if each.name == name), None)
+    if schema is None:
+        raise BuildError(f"a {TYPE_KEYS[cls]} has no field '{name}'")
+    return _fitted(json.loads(schema), value, b)
+
+
+def _fitted(schema: dict[str, Any], value: Any, b: Builder) -> Any:
+    kind, cls = schema["type"], class_of(schema["type"])
+    if kind == "Optional":
+        return None if value is None else _fitted(schema["args"][0], value, b)
+    if kind == "ffi.Array" and isinstance(value, list | tuple) and "args" in schema:
+        return [_fitted(schema["args"][0], item, b) for item in value]
+    if cls is not None and issubclass(cls, tvm.ir.Type):
+        return b.as_type(value)
+    if kind.endswith(("VDevice", "DeviceMesh")):
+        return b.module.global_info(value)
+    return b.expr(value) if cls is not None and issubclass(cls, EXPR) and value is not None else value
