@@ -29,6 +29,32 @@ def test_the_examples_run(page, tmp_path):
     assert done.returncode == 0, done.stderr
 
 
+@pytest.mark.skipif(os.name != "posix", reason="needs a shell")
+def test_the_commands_that_find_a_pass_print_what_the_page_shows(tmp_path):
+    """Each line that is shown must come, in that order. In a line, `...` stands for any text."""
+    pytest.importorskip("tvm")
+    shutil.copytree(ROOT / "examples", tmp_path, dirs_exist_ok=True)
+    blocks = re.findall(
+        r"^```console\n(.*?)^```$", (ROOT / "docs" / "debugging.md").read_text("utf-8"), re.MULTILINE | re.DOTALL
+    )
+    commands = re.split(r"^\$ ", "".join(blocks), flags=re.MULTILINE)[1:]
+    assert len(commands) > 10
+    env = {
+        **os.environ,
+        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+        "PYTHONUNBUFFERED": "1",
+    }
+    for command, *shown in map(str.splitlines, commands):
+        done = subprocess.run(
+            command, shell=True, cwd=tmp_path, env=env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+        )
+        assert done.returncode == 0 or (shown and done.returncode == 1), (command, done.stdout)
+        printed = iter(done.stdout.splitlines())
+        for line in shown:
+            pattern = ".*".join(map(re.escape, line.split("...")))
+            assert any(re.fullmatch(pattern, each) for each in printed), (command, line, done.stdout)
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_to_files(page):
     prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text("utf-8"), flags=re.DOTALL)

@@ -117,7 +117,7 @@ def test_nothing_evaluates_text_or_reads_scripts_with_python_s_parser():
     for path in MODULES:
         names = {node.id for node in ast.walk(ast.parse(path.read_text("utf-8"))) if isinstance(node, ast.Name)}
         # The first runs the user's program, and the second makes sure that a test file it has rewritten is Python.
-        if not any(map(path.match, ["cli/run.py", "testing/literals.py"])):
+        if not any(map(path.match, ["cli/scripts.py", "testing/literals.py"])):
             assert not names & {"eval", "exec", "compile"}, path
         # In a Python file that libcst has rejected, Python's parser tells the line. It also judges a rewrite,
         # reads the Python around a script, and finds the literal of an inline snapshot.

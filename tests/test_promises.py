@@ -76,6 +76,12 @@ def test_a_trace_folder_opens():
     assert [step.name for step in trace.changed("main")] == ["dce", "simplify"]
 
 
+def test_a_trace_folder_of_format_2_opens_with_its_passes():
+    trace = read_trace(FORMATS / "trace-2")
+    assert trace.reproducer([trace.failure()]).passes == ("rewrite-outputs",)
+    assert [step.name for step in trace.changed("main")] == ["dce"]
+
+
 def test_a_reproducer_opens():
     saved = passes.read_reproducer((FORMATS / "reproducer-1.script").read_text("utf-8"))
     assert (list(saved.passes), saved.config) == (["rewrite-outputs"], {"rewrite.outputs": ["nope"]})

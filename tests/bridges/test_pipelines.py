@@ -213,10 +213,10 @@ def test_opt_runs_passes_of_tvm_by_name():
 @pytest.mark.parametrize(
     ("name", "message"),
     [
-        ("relax.transform.LegaliseOps", "did you mean 'LegalizeOps'"),
+        ("relax.transform.LegaliseOps", "did you mean 'relax.transform.LegalizeOps'"),
         ("relax.transform.ConvertLayout", "desired_layouts"),
-        ("relay.transform.FuseOps", "no module relay.transform"),
-        ("os.getcwd", "not the name of one of TVM's passes"),
+        ("relay.transform.FuseOps", "did you mean 'relax.transform.FuseOps'"),
+        ("os.getcwd", "TVM has no pass os.getcwd.*--list"),
     ],
 )
 def test_a_name_that_gives_no_pass_is_explained(name, message):

@@ -187,3 +187,69 @@ def test_a_new_recording_deletes_only_the_files_that_the_last_one_lists(run, tmp
     mine.write_text("mine")
     run("edit(function(2))")
     assert sorted("mine" in each.read_text() for each in mine.parent.iterdir()) == [False, True]
+
+
+def docsifier(folder, *arguments):
+    return subprocess.run([sys.executable, "-m", "docsifier", *arguments], cwd=folder, capture_output=True, text=True)
+
+
+COUNTING = """
+def add(name, number):
+    return passes.module_pass(lambda mod, ctx: function(mod.body[0].value.value + number), opt_level=0, name=name)
+
+print(passes.Sequential([add("my.One", 1), add("Ten", 10), add("Hundred", 100)])(function(0)).body[0].value.value)
+"""
+
+
+@pytest.mark.parametrize(
+    ("options", "printed", "complaint"),
+    [
+        (["--skip", "One"], "110", ""),
+        (["--skip", "3", "--skip", "Hundred"], "1", ""),
+        (["--replace", "3=edited.py", "--skip", "2"], "5100", ""),
+        (["--skip", "Tem"], "111", "--skip Tem skipped nothing: no such pass; did you mean 'Ten'?"),
+        (["--replace", "9=edited.py"], "111", "--replace 9 replaced nothing: the last step is 4"),
+        (["--replace", "3=missing.py"], "", "missing.py"),
+        (["--replace", "edited.py"], "", "STEP=FILE"),
+    ],
+)
+def test_our_own_passes_can_be_skipped_and_replaced(tmp_path, options, printed, complaint):
+    (tmp_path / "script.py").write_text(PRELUDE + COUNTING)
+    (tmp_path / "edited.py").write_text("@T.prim_func\ndef main():\n    T.evaluate(5000)")
+    done = docsifier(tmp_path, "run", *options, "script.py")
+    assert (done.stdout.strip(), done.returncode) == (printed, 2 if complaint else 0)
+    assert complaint in done.stderr
+    assert not printed or len(read_trace(tmp_path / "script.edited.trace").steps) == 4
+
+
+@posix_only
+def test_bisect_takes_any_test_either_way_round_and_names_a_range_where_it_skips(tmp_path):
+    (tmp_path / "script.py").write_text(PRELUDE + COUNTING)
+    docsifier(tmp_path, "run", "script.py")
+
+    def first_lines(*options):
+        return docsifier(tmp_path, "bisect", "script.trace", *options).stdout.splitlines()[:3]
+
+    assert first_lines("--test", "grep -q 11")[0].startswith("Step 3, Ten, is the first that passes")
+    assert first_lines("--test", "! grep -q 11")[0].startswith("Step 3, Ten, is the first that fails")
+    assert first_lines("--test", "cat", "--match", "111")[0].startswith("Step 4, Hundred, is the first that matches")
+    assert first_lines("--test", "grep -q '(1)' {} && exit 125; grep -q 11 {}")[1:] == ["  2  my.One", "  3  Ten"]
+    assert first_lines("--test", "true")[0].startswith("No step changes the answer")
+
+
+def test_a_failure_outside_any_pass_is_recorded(run, tmp_path):
+    run("edit(function(1))\nraise KeyError('late')")
+    trace = read_trace(tmp_path / "out")
+    assert (trace.error, trace.failure()) == ("KeyError: 'late'", None)
+    assert "outside any pass, with KeyError: 'late'" in docsifier(tmp_path, "reduce", "out").stderr
+
+
+@posix_only
+def test_the_script_ends_when_the_command_is_killed(tmp_path):
+    (tmp_path / "script.py").write_text("import time\nprint('ready', flush=True)\ntime.sleep(600)")
+    with subprocess.Popen(
+        [sys.executable, "-m", "docsifier", "run", "script.py"], cwd=tmp_path, stdout=subprocess.PIPE
+    ) as process:
+        assert process.stdout.readline() == b"ready\n"
+        process.kill()
+        assert process.communicate(timeout=60)[0] == b""  # the pipe closes only once the script is gone too

@@ -169,7 +169,7 @@ def test_a_dump_with_a_syntax_error_is_listed_with_the_rest(log):
     result = run(log("broken", ("A", "a"), ("B", "b = = c"), ("C", "a")))
     assert result.exit_code == 2
     assert "broken:8:" in result.stderr
-    assert [row.split()[2] for row in rows(result)[:3]] == ["first", "unreadable:", "unchanged"]
+    assert [row.split()[2] for row in rows(result)[:2]] == ["first", "unreadable:"]
 
 
 def test_a_name_cannot_steer_the_terminal(recording):

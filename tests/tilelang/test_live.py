@@ -64,6 +64,7 @@ def test_every_step_of_a_compile_round_trips_and_changes_when_tvm_says_so(name, 
     converted = [from_tvm(module) for module in modules]
     for ir in {ds.fingerprint(ir): ir for ir in converted}.values():
         assert ds.equal(ds.parse(ds.script(ir)), ir)
+        assert ds.equal(to_tvm(ds.parse(ds.script(ir))), ir)
     for at in range(1, len(modules)):
         # TVM finds a map whose keys are buffers unequal to its own copy.
         if tvm_ffi.structural_equal(modules[at], tvm.ir.load_json(saved[at]), map_free_vars=True):
@@ -130,7 +131,9 @@ def test_run_records_every_pass_of_a_compile(tmp_path):
     )
     subprocess.run([sys.executable, "-m", "docsifier", "run", "-o", tmp_path / "trace", script], check=True)
     trace = read_trace(tmp_path / "trace")
-    assert len(trace.steps) == len(lowered("gemm", TARGETS[0]))
+    assert len([step for step in trace.steps if not step.name.startswith("target.build.")]) == len(
+        lowered("gemm", TARGETS[0])
+    )
     assert {"tl.LayoutInference", "tl.LowerTileOp"} <= {step.name for step in trace.changed()}
 
 

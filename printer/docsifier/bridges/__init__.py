@@ -8,7 +8,7 @@ from typing import Any
 
 from .live import is_live
 
-__all__ = ["adopt", "follower", "foreign_pass", "is_foreign_pass", "is_live", "to_live"]
+__all__ = ["adopt", "follower", "is_foreign_pass", "is_live", "to_live"]
 
 _TVM = "tvm:"
 
@@ -43,10 +43,3 @@ def follower() -> Callable[[Any], Any]:
 
 def is_foreign_pass(spec: str) -> bool:
     return spec.startswith(_TVM)
-
-
-def foreign_pass(spec: str) -> Any:
-    """The pass for a name such as `tvm:relax.transform.FuseOps`."""
-    from .tvm import tvm_pass
-
-    return tvm_pass(spec.removeprefix(_TVM))

@@ -69,9 +69,9 @@ def instrument_compilers(instrument: PassInstrument, failed: Callable[[str, Exce
 
     def attach() -> None:
         try:
-            from .tvm import instrument_all
+            from .tvm.instruments import instrument_for_replay
 
-            stack.enter_context(instrument_all(instrument))
+            stack.enter_context(instrument_for_replay(instrument))
         except Exception as error:
             failed("TVM", error)
 

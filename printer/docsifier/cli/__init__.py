@@ -15,7 +15,7 @@ from .. import __version__
 from ..ir.stack import collector_paused
 from ..syntax.streams import accept_any_text
 
-_COMMANDS = ["fmt", "check", "diff", "opt", "run", "trace", "reduce"]
+_COMMANDS = ["fmt", "check", "diff", "opt", "run", "trace", "bisect", "reduce"]
 _FAILED, _INTERRUPTED = 2, 130
 
 

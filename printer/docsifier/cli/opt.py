@@ -9,17 +9,20 @@ import os
 import re
 import sys
 import traceback
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 import click
 
 from .. import passes
 from ..api import script
+from ..atomic import has_content
 from ..bridges import adopt, is_foreign_pass
 from ..bridges.names import missing_names
+from ..bridges.replaying import foreign_context, is_installed
 from ..engine.options import did_you_mean
 from ..passes.config import ENABLE_SPAN_BUILDER
 from ..passes.sequential import Pipeline, Schedule
@@ -27,10 +30,23 @@ from ..syntax.highlight import display
 from ..tools.files import STDIN, InputError
 from .inputs import DIFFERS, OK, Reading, reads_programs
 from .outputs import cannot_write, is_replaceable, overwrites, write_output
-from .pass_specs import parse_config, read_input, resolve_passes, saved_specs, split_specs
+from .pass_specs import imported, parse_config, qualified, read_input, resolve_passes, saved_specs, split_specs
+from .scripts import PREFIX
 
 _PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
 _MARK = "# written by docsifier opt"
+_ONNX = ".onnx"
+_SIGNS = {
+    "json": rb'\A\{"root_index"',
+    "llvm": rb"\A; ModuleID = 'TVMMod'",
+    "c": rb"\A// tvm target",
+    "cuda": rb"\A// Function: |__global__ .*__launch_bounds__",
+    "asm": rb'\.file\s+"TVMMod"',
+    "so": rb"\A(?:\x7fELF|\xcf\xfa\xed\xfe|MZ)",
+}
+"""How an earlier result in each language is told from a person's file."""
+_START = 1 << 16
+_LANGUAGES = ("script", *_SIGNS)
 _BANNER = re.compile(r"(?:(?:# )?from .*\n+)*")
 
 
@@ -88,9 +104,12 @@ class _FailedPass(passes.PassInstrument):
 @click.command("opt")
 @click.argument("file", required=False)
 @click.option("--passes", "-p", "specs", multiple=True, metavar="PASS,...",
-              help="Registered names, package.module:name, or tvm:relax.transform.NAME.")  # fmt: skip
+              help="Registered names, package.module:name or tvm:NAME, each with any (arguments).")  # fmt: skip
 @click.option("--list", "listing", is_flag=True, help="List the passes and the config options.")
 @click.option("--output", "-o", type=click.Path(dir_okay=False), help="Write the result here.")
+@click.option("--emit", "language", type=click.Choice(_LANGUAGES), default="script", show_default=True,
+              help="TVM's JSON, or what its code generators make of the result.")  # fmt: skip
+@click.option("--target", default="", metavar="TARGET", help="For TVM: a kind such as llvm, a tag, or JSON.")
 @click.option("--opt-level", type=int, help="Skip passes of a higher level.  [default: 2]")
 @click.option("--disable", multiple=True, metavar="PASS,...", help="Skip these passes.")
 @click.option("--require", multiple=True, metavar="PASS,...", help="Run these passes whatever their level.")
@@ -114,37 +133,54 @@ def command(
     specs: tuple[str, ...],
     listing: bool,
     output: str | None,
+    language: str,
+    target: str,
     opt_level: int | None,
     disable: tuple[str, ...],
     require: tuple[str, ...],
     settings: tuple[str, ...],
     **options: Any,
 ) -> int:
-    """Run passes on the program in FILE and print the result, or replay a reproducer.
+    """Run passes on the program in FILE and print the result, or replay a reproducer or the step TRACE:N.
 
-    Everything else goes to standard error. Exit status 1 means that a pass failed.
+    FILE may also be TVM's JSON, or an ONNX model. Everything else goes to standard error.
+    Exit status 1 means that a pass failed.
     """
     if listing:
-        resolve_passes(specs)
+        resolve_passes(qualified(specs))
         click.echo("\n".join(_listing()))
         return OK
     if file is None:
         raise click.UsageError("Missing argument 'FILE'.")
-    wanted = _InstrumentOptions(**options)
-    named = split_specs(specs)
+    wanted, named = _InstrumentOptions(**options), qualified(specs)
+    if language == "so" and output in (None, STDIN):
+        raise click.UsageError("--emit so needs --output, the file for the library")
+    stack = click.get_current_context().with_resource(contextlib.ExitStack())
+    with _as_input_error():
+        built_for = target if language in ("script", "json") else _emitting().target_for(language, target)
+        stack.enter_context(foreign_context(built_for, {}))
     chosen = resolve_passes(named)  # before a long parse
-    mod, saved = read_input(reading, file)
+    for_tvm = language != "script" or bool(target) or any(map(is_for_tvm, named))
+    mod, saved = (
+        (imported(file, "from_onnx", file), None) if for_tvm and file.endswith(_ONNX) else read_input(reading, file)
+    )
     if saved is None and wanted.reproducer is not None and overwrites(wanted.reproducer, file, reading):
         raise click.UsageError("--reproducer would overwrite the input")
-    in_place = output is not None and _check_output(reading, output, file)
-    if saved is not None and not named:
+    in_place = output is not None and _check_output(reading, output, file, language)
+    base = saved or passes.Reproducer("", ())
+    with _as_input_error():
+        stack.enter_context(foreign_context("" if built_for else base.target, {}))
+    if saved is not None and not named and language == "script":
         named = saved_specs(saved, file)
         chosen = resolve_passes(named)
-    if not named:
+    if not named and not for_tvm:
         raise click.UsageError("name the passes to run with --passes; --list shows them")
-    if any(map(is_foreign_pass, named)) and (missing := missing_names(mod)):
+    for_tvm = for_tvm or any(map(is_for_tvm, named))
+    if for_tvm and saved is None and not file.endswith((_ONNX, ".json")) and (missing := missing_names(mod)):
         raise InputError("\n".join(map(str, missing)))
-    base = saved or passes.Reproducer("", ())
+    config, of_tvm = _split_config(base.config | parse_config(settings, foreign=for_tvm), for_tvm)
+    with _as_input_error():
+        stack.enter_context(foreign_context("", of_tvm))
     names = {spec: each.info.name for spec, each in zip(named, chosen, strict=True)}
     # A reproducer's input has been through the passes that its own pass requires.
     replaying = list(base.passes) == named and not disable
@@ -152,6 +188,9 @@ def command(
     try:
         requested = wanted.instruments(reading, {name: spec for spec, name in names.items()}, base.verify)
         instruments = [*requested, failed]
+        for each in instruments:
+            if isinstance(each, passes.CrashReproducer):
+                each.amend = lambda found: replace(found, target=built_for or base.target, config=found.config | of_tvm)
     except OSError as error:
         raise cannot_write(error.filename, error) from None
     try:
@@ -160,7 +199,7 @@ def command(
             [*base.required_pass, *_names(require, names, chosen, "--require")],
             [*base.disabled_pass, *_names(disable, names, chosen, "--disable")],
             instruments,
-            {**({ENABLE_SPAN_BUILDER: True} if wanted.show_spans else {}), **base.config, **parse_config(settings)},
+            {**({ENABLE_SPAN_BUILDER: True} if wanted.show_spans else {}), **config},
         )
         if not replaying:
             _check_pipeline(chosen, context)
@@ -170,7 +209,7 @@ def command(
         with context, contextlib.redirect_stdout(sys.stderr):  # what passes print must not spoil the program
             steps = chosen if replaying else [passes.Sequential(chosen)]
             result = adopt(functools.reduce(lambda mod, step: step(mod), steps, mod))
-    except MemoryError:
+    except (MemoryError, InputError):
         raise
     except Exception as error:
         name = failed.name if error is failed.error else ""
@@ -181,6 +220,8 @@ def command(
     finally:
         if isinstance(instruments[0], passes.PassTimingInstrument):
             click.echo(instruments[0].render(), err=True)
+    if language != "script":
+        return _emit(result, language, built_for, output)
     text = script(result, reading.dialects, show_spans=wanted.show_spans)
     if output is None or output == STDIN:
         display(text, sys.stdout)
@@ -189,15 +230,80 @@ def command(
     return OK
 
 
-def _check_output(reading: Reading, output: str, file: str) -> bool:
+def is_for_tvm(spec: str) -> bool:
+    return is_foreign_pass(spec) or spec.startswith(PREFIX)
+
+
+def _split_config(config: dict[str, Any], for_tvm: bool) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Ours, and TVM's."""
+    ours = {key: value for key, value in config.items() if not for_tvm or key in passes.list_configs()}
+    return ours, {key: value for key, value in config.items() if key not in ours}
+
+
+@contextlib.contextmanager
+def _as_input_error() -> Iterator[None]:
+    try:
+        yield
+    except (ImportError, ValueError) as error:
+        raise InputError(str(error)) from None
+
+
+def _emitting() -> Any:
+    from ..bridges.tvm import emitting
+
+    return emitting
+
+
+def _emit(ir: object, language: str, target: str, output: str | None) -> int:
+    try:
+        with contextlib.redirect_stdout(sys.stderr):
+            data = _emitting().generated(ir, language, target)
+    except MemoryError:
+        raise
+    except Exception as error:
+        click.echo(f"generating {language} failed: {type(error).__name__}: {error}", err=True)
+        return DIFFERS
+    if output is None or output == STDIN:
+        click.echo(data, nl=False)
+    else:
+        write_output(output, data)
+    return OK
+
+
+def transformed(ir: object, specs: Sequence[str], saved: passes.Reproducer | None) -> Any:
+    """What some passes make of a program, in the context of its reproducer."""
+    base = saved or passes.Reproducer("", ())
+    config, of_tvm = _split_config(base.config, any(map(is_for_tvm, specs)))
+    context = passes.PassContext(base.opt_level, base.required_pass, base.disabled_pass, config=config)
+    with foreign_context(base.target, of_tvm), context:
+        return adopt(functools.reduce(lambda mod, step: step(mod), resolve_passes(specs), ir))
+
+
+def replay(path: Path, passes: list[str], dialects: list[str]) -> bool:
+    """The test of `reduce` when none is given: this command, in a worker."""
+    if passes:
+        words = [str(path), "--output", os.devnull, "--passes", ",".join(passes)]
+        command.main(words + [word for each in dialects for word in ("--dialect", each)], "docsifier opt")
+    return True
+
+
+def _check_output(reading: Reading, output: str, file: str, language: str) -> bool:
     """Whether the input is a bare script that is transformed in place. Otherwise only an earlier result is replaced."""
-    if overwrites(output, file, reading):
+    if language != "script":
+        if not overwrites(output, file, reading) and (not has_content(output) or _is_generated(output, language)):
+            return False
+    elif overwrites(output, file, reading):
         first, *others = islice(reading.stream(output), 2)
         if first.found_in == "script" and not others and passes.read_reproducer(first.text) is None:
             return True
     elif is_replaceable(output, _MARK):
         return False
     raise InputError(f"{output}: this holds something other than a result, so it stays; name another --output")
+
+
+def _is_generated(path: str, language: str) -> bool:
+    with open(path, "rb") as file:
+        return re.search(_SIGNS[language], file.read(_START), re.DOTALL) is not None
 
 
 def _marked(text: str) -> str:
@@ -252,3 +358,21 @@ def _listing() -> Iterator[str]:
     yield "\nConfig options:"
     for key, option in passes.list_configs().items():
         yield f"  {key:<28}{option['type']:<9}{option['description']}".rstrip()
+    if is_installed():
+        yield from _listing_of_tvm()
+
+
+def _listing_of_tvm() -> Iterator[str]:
+    try:
+        from ..bridges.tvm import catalogue
+        from ..bridges.tvm.contexts import config_types
+    except ImportError as error:
+        yield f"\n{error}"
+        return
+    for title, found in (("passes", catalogue.passes()), ("pipelines", catalogue.pipelines())):
+        yield f"\nTVM's {title}:"
+        yield from (f"  tvm:{name}{catalogue.signature_of(each)}".removesuffix("()") for name, each in found.items())
+    yield "\nTVM's config options:"
+    yield from (f"  {key:<48}{kind}" for key, kind in config_types().items())
+    kinds = [name.removeprefix(catalogue.CODE_GENERATORS) for name in catalogue.code_generators()]
+    yield f"\nTVM's code generators:\n  {', '.join(kinds)}"

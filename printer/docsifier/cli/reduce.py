@@ -6,13 +6,11 @@ import dataclasses
 import os
 import re
 import shlex
-import signal
 import sys
-import threading
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any, get_args
 
@@ -20,19 +18,21 @@ import click
 
 from ..api import fingerprint, script
 from ..atomic import has_content, is_special
+from ..bridges.replaying import is_well_formed
 from ..passes import Reproducer
 from ..tools.diff.text import counted
 from ..tools.extract.choosing import split_choice
 from ..tools.files import STDIN, InputError, read_source
 from ..tools.reduce import FlakyTestWarning, NotInterestingError, Progress, ReduceError, reduce_with_passes
-from ..tools.reduce.commands import CommandRunner
-from ..tools.reduce.processes import Outcome, ProcessTest, Runner
+from ..tools.reduce.processes import Outcome, ProcessTest
 from ..tools.reduce.search import Traversal
-from ..tools.reduce.workers import WorkerRunner
+from ..tools.trust import is_signed, signed
 from . import opt
+from .bug_report import check_report, write_report
 from .inputs import DIFFERS, OK, Reading, reads_programs
 from .outputs import INTERRUPTED, is_replaceable, overwrites, write_output
-from .pass_specs import read_input, resolve_passes, saved_specs, split_specs
+from .pass_specs import qualified, read_input, resolve_passes, saved_specs, split_specs
+from .test_options import TVM_TESTS, TestOptions, stopping_on_signals, takes_a_test
 
 _QUIET_SECONDS = 30  # off a terminal, the longest time between two lines of progress
 _PASSES_COMMENT = "# passes: "
@@ -53,6 +53,8 @@ class _Form:
     saved: Reproducer | None
     mark: str
     """The line by which a later run knows a result of this input."""
+    signs: bool
+    """Whether the input is this user's own, as the result then is."""
 
     def candidate(self, ir: object, passes: Sequence[str]) -> str:
         """It does not quote the error, which a test that searches the file would find."""
@@ -64,7 +66,10 @@ class _Form:
 
     def _text(self, ir: object, passes: Sequence[str], path: str, saved: Reproducer | None, top: str = "") -> str:
         text = top + _MARK_LINE.sub("", script(ir, self.reading.dialects)) + "\n"
-        return dataclasses.replace(saved, text=text, passes=tuple(passes)).file_text(path) if saved and passes else text
+        if not saved or not passes:
+            return text
+        saved = dataclasses.replace(saved, text=text, passes=tuple(passes), signature="")
+        return (signed(saved) if self.signs else saved).file_text(path)
 
 
 class _Saver:
@@ -110,58 +115,45 @@ class _Saver:
         self._sizes[1:] = [f"{counted(lines, 'line')} ({size:,} bytes)"]
 
 
-def _regex(_ctx: click.Context, _param: click.Parameter, pattern: str | None) -> re.Pattern[str] | None:
-    try:
-        return None if pattern is None else re.compile(pattern, re.MULTILINE)
-    except re.error as error:
-        raise click.BadParameter(f"this is not a regular expression: {error}") from None
-
-
 @click.command("reduce")
 @click.argument("file")
-@click.option("--output", "-o", required=True, type=click.Path(dir_okay=False),
-              help="Keep the best result here: a new file, or an earlier result of FILE.")  # fmt: skip
-@click.option("--test", metavar="CMD", help="A shell command. The candidate's path replaces {}, or is appended.")
-@click.option("--test-py", metavar="FILE.py:FUNCTION",
-              help="A function of path, text or ir, called in warm worker processes.")  # fmt: skip
-@click.option("--match", callback=_regex, metavar="REGEX", help="Require this in the test's output, not status 0.")
-@click.option("--crash", is_flag=True, help="Require death by the same signal as for the input, not status 0.")
+@click.option("--output", "-o", type=click.Path(dir_okay=False),
+              help="Keep the best result here: a new file, or an earlier result of FILE.  "
+              "[default: FILE's name, with .reduced]")  # fmt: skip
+@click.option("--report", type=click.Path(dir_okay=False), metavar="FILE.py",
+              help="Also write the result for a bug report: Python that needs TVM alone.")  # fmt: skip
 @click.option("--passes", "-p", "specs", multiple=True, metavar="PASS,...",
               help="Shrink this list too. Without a test, it has to fail as it does on the input.")  # fmt: skip
 @click.option("--jobs", "-j", type=click.IntRange(min=1), default=1, help="Run this many tests at once.")
-@click.option("--timeout", type=click.FloatRange(0, 1e6, min_open=True), metavar="SECONDS",
-              help="For each test.  [default: 600, then ten times what the input took, at least 10]")  # fmt: skip
 @click.option("--traversal", type=click.Choice(get_args(Traversal)), default="single-path", show_default=True,
               help="multi-path tests more, and may end smaller.")  # fmt: skip
 @click.option("--max-tests", type=click.IntRange(min=1), help="Stop after this many tests.")
 @click.option("--resume", is_flag=True, help="Start from the output, if it exists.")
 @click.option("--quiet", "-q", is_flag=True, help="Show no progress.")
 @reads_programs
+@takes_a_test
 def command(
     reading: Reading,
+    testing: TestOptions,
     file: str,
-    output: str,
-    test: str | None,
-    test_py: str | None,
-    match: re.Pattern[str] | None,
-    crash: bool,
+    output: str | None,
+    report: str | None,
     specs: tuple[str, ...],
-    timeout: float | None,
     resume: bool,
     quiet: bool,
     **options: Any,
 ) -> int:
     """Shrink the program in FILE for as long as a test finds it interesting, which by default means exit status 0.
 
-    A reproducer saved by `docsifier opt` needs no test. The output always holds the best result so far.
+    A failed recording, or a reproducer, needs no test. The output always holds the best result so far.
     """
-    if os.name != "posix":
-        raise InputError("docsifier reduce needs a POSIX system, such as Linux, macOS or WSL")
+    output = output or _default_output(file)
     _check_output(reading, file, output)
+    if report is not None:
+        check_report(report, testing, output)
     source = output if resume and has_content(output) else file
-    runner = _runner(test, test_py, reading)
-    replays = test is None and test_py is None
-    passes = split_specs(specs)
+    replays = not testing.is_the_user_s
+    passes = qualified(specs) if replays else split_specs(specs)
     if replays:
         resolve_passes(passes)  # a wrong name is not the failure to keep
     try:
@@ -179,21 +171,27 @@ def command(
         raise click.UsageError(advice) from None
     if replays and not passes:
         raise click.UsageError("say what to keep: give --test, --test-py or --passes")
-    form = _Form(reading, saved, mark)
+    form = _Form(reading, saved, mark, signs=replays and saved is not None and is_signed(saved))
+    for_tvm = replays and (testing.numbers or any(map(opt.is_for_tvm, passes)))
+    built_in = (
+        f"{TVM_TESTS}:{'changes_numbers' if testing.numbers else 'fails'}" if for_tvm else f"{opt.__name__}:replay"
+    )
+    runner = testing.runner(reading, built_in, {"well_formed": for_tvm and is_well_formed(ir)})
+    signature = _failure if replays and not testing.numbers else None
     judge = ProcessTest(
-        runner, _filename(file), match=match, crash=crash, timeout=timeout, signature=_failure if replays else None
+        runner, _filename(file), match=testing.match, crash=testing.crash, timeout=testing.timeout, signature=signature
     )
     saver = None
     try:
         with ExitStack() as stack:
             saver = _Saver(form, output, quiet, stack)
-            stack.enter_context(_stopping_on_signals())
+            stack.enter_context(stopping_on_signals())
             caught = stack.enter_context(warnings.catch_warnings(record=True))
             warnings.simplefilter("always", FlakyTestWarning)
             executor = stack.enter_context(ThreadPoolExecutor(options["jobs"]))
             stack.callback(executor.shutdown, wait=False, cancel_futures=True)
             stack.enter_context(closing(runner))  # before the threads are awaited, since they wait for its processes
-            _, passes = reduce_with_passes(
+            ir, passes = reduce_with_passes(
                 ir, passes, lambda ir, passes: judge(form.candidate(ir, passes), passes),
                 dialect=reading.dialects, executor=executor, on_progress=saver, **options,
             )  # fmt: skip
@@ -212,19 +210,18 @@ def command(
         )
     if specs or saved:
         click.echo(f"passes: {shlex.quote(','.join(passes)) if passes else 'none is needed'}")
+    if report is not None:
+        write_report(
+            report, ir, dataclasses.replace(saved or Reproducer("", ()), passes=tuple(passes)), testing.timeout
+        )
     return OK
 
 
-def _runner(test: str | None, test_py: str | None, reading: Reading) -> Runner:
-    if test is not None and test_py is not None:
-        raise click.UsageError("--test and --test-py exclude each other")
-    if test is not None:
-        if not test.strip():
-            raise click.BadParameter("the command is empty", param_hint="--test")
-        return CommandRunner(test)
-    if test_py is not None and not all(test_py.rpartition(":")):
-        raise click.BadParameter(f"'{test_py}' is not of the form file.py:function", param_hint="--test-py")
-    return WorkerRunner(test_py or f"{__name__}:{_replay.__name__}", reading.dialect_references)
+def _default_output(file: str) -> str:
+    """Beside the input, or in the current folder for standard input."""
+    path = Path(split_choice(file)[0].removesuffix(".gz"))
+    stem = "stdin" if file == STDIN else path.resolve().name.removesuffix(".trace") if path.is_dir() else path.stem
+    return str(path.parent / f"{stem}.reduced{Path(_filename(file)).suffix}")
 
 
 def _check_output(reading: Reading, file: str, output: str) -> None:
@@ -246,31 +243,9 @@ def _passes_left(reading: Reading, output: str, given: list[str], saved: Reprodu
 
 def _filename(file: str) -> str:
     """Tests may go by the extension. The rest of the name is plain, so that a command needs no quotes around it."""
-    suffix = Path(split_choice(file)[0].removesuffix(".gz")).suffix
+    path = Path(split_choice(file)[0].removesuffix(".gz"))
+    suffix = "" if path.is_dir() or path.suffix == ".json" else path.suffix
     return "candidate" + (suffix if re.fullmatch(r"\.\w+", suffix, re.ASCII) else ".py")
-
-
-@contextmanager
-def _stopping_on_signals() -> Iterator[None]:
-    """Tests run in sessions of their own, so a signal to this process has to end them too."""
-    known = [each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP")]
-    wanted = [each for each in known if signal.getsignal(each) is signal.SIG_DFL]
-    wanted = wanted if threading.current_thread() is threading.main_thread() else []
-    for each in wanted:
-        signal.signal(each, signal.default_int_handler)
-    try:
-        yield
-    finally:
-        for each in wanted:
-            signal.signal(each, signal.SIG_DFL)
-
-
-def _replay(path: Path, passes: list[str], dialects: list[str]) -> bool:
-    """The test when none is given: `docsifier opt` in a worker."""
-    if passes:
-        words = [str(path), "--output", os.devnull, "--passes", ",".join(passes)]
-        opt.command.main(words + [word for each in dialects for word in ("--dialect", each)], "docsifier opt")
-    return True
 
 
 def _failure(outcome: Outcome) -> object:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shutil
 import sys
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
@@ -34,7 +35,7 @@ T = TypeVar("T")
 @click.option("--html", "page", metavar="FILE", help="Write a report that needs only a browser.")
 @click.option("--context", "-U", type=click.IntRange(min=0), default=1, show_default=True, metavar="LINES",
               help="Unchanged lines around each change.")  # fmt: skip
-@click.option("--all", "everything", is_flag=True, help="Cut no list of functions or of changes short.")
+@click.option("--all", "everything", is_flag=True, help="List unchanged steps too, and cut nothing short.")
 @reads_programs
 def command(
     reading: Reading,
@@ -48,7 +49,7 @@ def command(
     context: int,
     everything: bool,
 ) -> int:
-    """List the passes of a log, a folder of dumps or a recording by `docsifier run`, and what each changed.
+    """List the passes that changed something, in a log, a folder of dumps or a recording by `docsifier run`.
 
     After a function, +2 -1 ~3 means that two places were inserted, one removed and three replaced.
     Exits 1 if --against finds a divergence, or --find finds nothing.
@@ -67,11 +68,13 @@ def command(
         raise click.UsageError("--html would overwrite the input")
     if page is not None and not is_replaceable(page, TITLE):
         raise click.UsageError(f"--html would overwrite {page}, which is not an earlier report")
-    trace = _read(source, reading)
-    traces = [trace] if other is None else [trace, _read(other, reading)]
+    trace = read_any_trace(source, reading)
+    traces = [trace] if other is None else [trace, read_any_trace(other, reading)]
     if function is not None and not any(function in each.functions() for each in traces):
         trace.require(function)
-    listing = Listing(trace, function, wants_colour(sys.stdout), context, everything)
+    listing = Listing(
+        trace, function, wants_colour(sys.stdout), context, everything, shutil.get_terminal_size().columns
+    )
     if number is not None:
         return _show(trace, number, function)
     if page is not None:
@@ -101,7 +104,7 @@ def _with_progress(items: Iterable[T], what: str) -> Iterator[T]:
         yield from progress.track(items)
 
 
-def _read(source: str, reading: Reading) -> Trace:
+def read_any_trace(source: str, reading: Reading) -> Trace:
     if is_trace_folder(source):
         return read_folder(source, reading.dialects, reading.limits)
     return read_log(_with_progress(reading.stream(source), "Reading dumps"), name_of(source), reading.dialects)
@@ -144,9 +147,7 @@ def _compare(listing: Listing, other: Trace) -> int:
 
 
 def _show(trace: Trace, number: int, function: str | None) -> int:
-    if number > len(trace.steps):
-        raise InputError(f"{trace.name}: there is no step {number}; the last is {len(trace.steps)}")
-    step = trace.steps[max(number, 1) - 1]
+    step = trace.step(max(number, 1))
     program = step.program if number else step.before or step.after
     if program is None:
         raise InputError(step.note or f"{trace.name}: step {step.number}, {step.name}, has no module")

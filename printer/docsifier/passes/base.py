@@ -11,7 +11,7 @@ from . import diagnostics
 from .config import IMMUTABLE_MODULE
 from .context import PassContext
 from .info import PassError, PassInfo
-from .instrument import PassInstrument, call_each, everywhere
+from .instrument import Intervention, PassInstrument, call_each, everywhere
 from .output import as_ir
 
 
@@ -62,6 +62,9 @@ def run_observed(
             each.run_before_pass(mod, info)
             started.append(each)
         result = _run_checked(info, work, mod, ctx)
+        for each in instruments:
+            if isinstance(each, Intervention) and (replaced := each.replacement(result, info)) is not None:
+                result = replaced
     except BaseException as error:
         failure = error
         call_each(started, lambda each: each.run_on_failure(mod, info, failure), failure)

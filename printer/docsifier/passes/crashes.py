@@ -72,6 +72,8 @@ class CrashReproducer(PassInstrument):
         sink: Sink = None,
     ) -> None:
         self.path = Path(path)
+        self.amend: Callable[[Reproducer], Reproducer] = lambda reproducer: reproducer
+        """Adds what only the caller knows, before a reproducer is written."""
         self.command: str | None = None
         """The command that replays the latest failure."""
         self._eager = eager
@@ -137,39 +139,48 @@ class CrashReproducer(PassInstrument):
     def _write(self, reproducer: Reproducer) -> None:
         self._check_path()
         self.path.parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(self.path, reproducer.file_text(str(self.path)).encode("utf-8", "backslashreplace"))
+        write_atomically(
+            self.path, self.amend(reproducer).file_text(str(self.path)).encode("utf-8", "backslashreplace")
+        )
 
     def _describe(self, run: _Run, error: str) -> Reproducer:
-        context, spec = run.context, self._spec(run.info)
-        config = {key: value for key, value in context.config.items() if _is_json(value)}
-        notes = [
-            f"config option '{key}' is left out, since JSON cannot hold it"
-            for key in context.config
-            if key not in config
-        ]
+        spec = self._spec(run.info)
+        settings = settings_of(spec or run.info.name, run.context)
+        notes = list(settings.notes)
         if spec is None:
             notes.append(f"no module has a name for this '{run.info.name}'; give it one, and put that after --passes")
         dialects = _dialect_references(run.ir)
         if None in dialects:
             notes.append("no module has a name for the dialect; give it one, and put that after --dialect")
-        return Reproducer(
-            run.text, (spec or run.info.name,), config, context.opt_level, context.required_pass,
-            context.disabled_pass, tuple(filter(None, dialects)), error=error, notes=tuple(notes),
-        )  # fmt: skip
+        found = tuple(filter(None, dialects))
+        return dataclasses.replace(settings, text=run.text, dialects=found, error=error, notes=tuple(notes))
 
     def _spec(self, info: PassInfo) -> str | None:
-        if info.name in self._specs:
-            return self._specs[info.name]
-        if info.origin and info.origin.startswith("tvm:"):
-            return info.origin
-        home = (info.origin or "").partition(":")[0]
-        found = _reference(lambda value: _is_pass(value, info), [home])
-        if info.name in list_passes() and (found or home or _OWN).startswith(_OWN):
-            return info.name
-        return found
+        return self._specs.get(info.name) or importable_spec(info)
 
     def __repr__(self) -> str:
         return f"CrashReproducer({str(self.path)!r})"
+
+
+def settings_of(spec: str, context: Any) -> Reproducer:
+    """A reproducer with no program. `context` has the attributes of a PassContext."""
+    config = {key: value for key, value in context.config.items() if _is_json(value)}
+    notes = [
+        f"config option '{key}' is left out, since JSON cannot hold it" for key in context.config if key not in config
+    ]
+    selection = tuple(context.required_pass), tuple(context.disabled_pass)
+    return Reproducer("", (spec,), config, context.opt_level, *selection, notes=tuple(notes))
+
+
+def importable_spec(info: PassInfo) -> str | None:
+    """How `docsifier opt` can find a pass: by its registered name, or by the name that a loaded module has for it."""
+    if info.origin and info.origin.startswith("tvm:"):
+        return info.origin
+    home = (info.origin or "").partition(":")[0]
+    found = _reference(lambda value: _is_pass(value, info), [home])
+    if info.name in list_passes() and (found or home or _OWN).startswith(_OWN):
+        return info.name
+    return found
 
 
 def _is_pass(value: Any, info: PassInfo) -> bool:

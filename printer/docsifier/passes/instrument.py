@@ -40,6 +40,13 @@ class PassInstrument:
         return f"{type(self).__name__}()"
 
 
+class Intervention(PassInstrument):
+    """An instrument that may also put another module in the place of a pass's result."""
+
+    def replacement(self, mod: Any, info: PassInfo) -> Any:
+        """Asked before any `run_after_pass`. None keeps `mod`."""
+
+
 def pass_instrument(cls: type[T]) -> type[T]:
     """Make a class that has some of the hooks a PassInstrument."""
     if not isinstance(cls, type):

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
-from typing import TypeVar
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, TypeVar
 
 from ..engine.options import did_you_mean
 from .base import Pass
@@ -27,12 +27,18 @@ def register_pass(entry: R, name: str | None = None, *, override: bool = False) 
     return entry
 
 
-def get_pass(name: str) -> Pass:
-    """The pass of that name. As in TVM, the name may begin with `transform.`."""
+def get_pass(name: str, /, *args: Any, **keywords: Any) -> Pass:
+    """The pass of that name, made with any arguments. As in TVM, the name may begin with `transform.`."""
     entry = _registered.get(name, _registered.get(name.removeprefix("transform.")))
     if entry is None:
         raise PassError(f"no pass is called '{name}'{did_you_mean(name, list_passes())}", name)
-    return as_pass(entry)
+    return made_with(entry, args, keywords)
+
+
+def made_with(entry: Any, args: Sequence[object], keywords: dict[str, Any]) -> Pass:
+    if (args or keywords) and isinstance(entry, Pass):
+        raise TypeError(f"the pass '{entry.info.name}' takes no arguments")
+    return as_pass(entry(*args, **keywords) if args or keywords else entry)
 
 
 def list_passes() -> list[str]:

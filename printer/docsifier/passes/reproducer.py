@@ -18,6 +18,7 @@ VERSION = 1
 _FIRST_LINE = re.compile(r"\s*# docsifier reproducer, version (\d{1,9})[ \t]*\r?\n")
 _SETTINGS = "# settings: "
 _END = "# end of the header"
+_WRITTEN_IF_SET = ("target", "arguments", "signature")
 
 
 class ReproducerError(ValueError):
@@ -40,6 +41,12 @@ class Reproducer:
     error: str = ""
     notes: tuple[str, ...] = ()
     """What could not be saved."""
+    target: str = ""
+    """What the pass compiles for, as `--target` takes it."""
+    arguments: dict[str, Any] = field(default_factory=dict)
+    """By function, the dtypes and shapes that `--numbers` calls it with, where its own signature no longer says."""
+    signature: str = ""
+    """Shows the user who wrote this file that it is theirs."""
 
     def command(self, path: str) -> str:
         """The shell command that replays the file at `path`. It names all the code that has to be imported."""
@@ -49,6 +56,7 @@ class Reproducer:
     def file_text(self, path: str) -> str:
         """The content of a file that will be at `path`."""
         settings = {each.name: getattr(self, each.name) for each in dataclasses.fields(self) if each.name != "text"}
+        settings = {name: value for name, value in settings.items() if value or name not in _WRITTEN_IF_SET}
         header = [
             f"# docsifier reproducer, version {VERSION}",
             f"# replay: {' '.join(self.command(path).splitlines())}",
@@ -79,9 +87,14 @@ def read_reproducer(text: str) -> Reproducer | None:
         settings = json.loads(line.removeprefix(_SETTINGS))
     except (ValueError, RecursionError) as error:
         raise ReproducerError(f"the settings of this reproducer are damaged: {error}") from None
+    return from_settings(settings, parts[1])
+
+
+def from_settings(settings: object, text: str) -> Reproducer:
+    """Raises ReproducerError."""
     if not isinstance(settings, dict) or not settings.get("passes"):
         raise ReproducerError("the settings of this reproducer name no pass")
-    blank = Reproducer(parts[1], ())
+    blank = Reproducer(text, ())
     known = [each.name for each in dataclasses.fields(blank) if each.name != "text" and each.name in settings]
     return dataclasses.replace(blank, **{name: _checked(name, settings[name], getattr(blank, name)) for name in known})
 

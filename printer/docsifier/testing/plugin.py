@@ -5,7 +5,7 @@ It has no assertion for pytest to rewrite: PYTEST_DONT_REWRITE.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from typing import TYPE_CHECKING, Any
 
 import pytest
@@ -35,6 +35,24 @@ def pytest_configure(config: pytest.Config) -> None:
     runs.append(run)
     config.add_cleanup(lambda: runs.remove(run))
     config.pluginmanager.register(run, "docsifier-run")
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport(item: pytest.Item, call: pytest.CallInfo[None]) -> Generator[None, Any, None]:
+    """TVM's message holds both whole programs, so as with pytest's own long diffs, it takes -vv to see it."""
+    error = call.excinfo.value if call.excinfo else None
+    shorter = None
+    if isinstance(error, ValueError):
+        from .structural_equal import explanation
+
+        shorter = explanation(error)
+    if error is None or shorter is None:
+        yield
+        return
+    args, in_full = error.args, item.config.getoption("verbose") > 1
+    error.args = (f"{error}\n{shorter}" if in_full else shorter,)
+    yield
+    error.args = args
 
 
 @pytest.fixture

@@ -55,7 +55,7 @@ def test_each_distinct_function_is_stored_once_and_can_be_read_alone(recorded):
         ("f", 2),
         ("g", 1),
     ]
-    assert json.loads((recorded / "trace.json").read_text())["version"] == 1
+    assert json.loads((recorded / "trace.json").read_text())["version"] == 2
 
 
 def test_passes_in_a_nested_context_are_within_their_pass(folder):
@@ -232,7 +232,7 @@ def test_a_trace_cut_at_any_byte_gives_the_steps_before_the_cut(recorded):
 @pytest.mark.parametrize(
     ("file", "old", "new", "message"),
     [
-        ("trace.json", '"version": 1', '"version": 2', "format 2"),
+        ("trace.json", '"version": 2', '"version": 3', "format 3"),
         ("trace.json", "{", "[", "does not describe a trace"),
         ("events.jsonl", '{"event": "begin"', "{event", "events.jsonl:2: the trace is damaged"),
         ("events.jsonl", '"parent": 1', '"parent": 9', "the trace is damaged"),

@@ -2,18 +2,23 @@
 
 from __future__ import annotations
 
+import functools
 import logging
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from ... import passes
 from ...dialects.tvmscript.base import setting
 from ...passes import PassInfo, PassInstrument
-from ...passes.instrument import checked_instruments, enter_all, exit_all
-from .installed import Live, ffi, items, tvm
+from ...passes.instrument import Intervention, checked_instruments, enter_all, exit_all
+from ...passes.specs import spec_of
+from .catalogue import VM_CODE_GENERATOR, code_generators
+from .contexts import plain
+from .installed import Live, ffi, fields_of, items, tvm
+from .origins import note_run, noting_origins, origin_of
 from .program import Follower, from_tvm
 
 _log = logging.getLogger("docsifier")
@@ -43,7 +48,14 @@ def PrintIR(header: str = "", show_meta_data: bool = False, **options: Any) -> L
 
 def info_of(info: Live) -> PassInfo:
     name = str(info.name) or "unnamed"
-    return PassInfo(max(info.opt_level, 0), name, map(str, info.required), is_pipeline=name == "sequential")
+    required = map(str, info.required)
+    return PassInfo(max(info.opt_level, 0), name, required, origin=origin_of(info), is_pipeline=name == "sequential")
+
+
+def _overwrite(module: Live, replacement: Live) -> None:
+    """An instrument of TVM's can return nothing, but it is given the very module that the next pass gets."""
+    for field in () if replacement is None else fields_of(module):
+        field.setter(module, field.getter(replacement))
 
 
 class _Running(threading.local):
@@ -103,6 +115,8 @@ class _Adapter:
         position = next((at for at in reversed(range(len(running))) if running[at][0].name == ours.name), None)
         if self.active and position is not None:
             self.fail(position + 1, None)
+            if isinstance(self.instrument, Intervention):
+                _overwrite(module, self.instrument.replacement(module, ours))
             running.pop()
             self._call("run_after_pass", self._captured(module, "run_after_pass"), ours)
 
@@ -112,6 +126,26 @@ class _Adapter:
             info, ir = self.running.passes.pop()
             error = error or RuntimeError(f"the pass {info.name} did not finish")
             self._call("run_on_failure", ir, info, error)
+
+    def generating(self, name: str, generate: Callable[..., Live]) -> Callable[..., Live]:
+        """A code generator that is reported as a pass which leaves the module as it is."""
+
+        def run(*args: Any) -> Live:
+            module = next((each for each in args if isinstance(each, tvm.IRModule)), None)
+            if not self.active or module is None:
+                return generate(*args)
+            targets = [plain(each) for each in args if isinstance(each, tvm.target.Target)]
+            info = PassInfo(0, name, origin=spec_of(f"tvm:{name}", targets, {}))
+            self._call("run_before_pass", module, info)
+            try:
+                built = generate(*args)
+            except BaseException as error:
+                self._call("run_on_failure", module, info, error)
+                raise
+            self._call("run_after_pass", module, info)
+            return built
+
+        return run
 
     def enter_pass_ctx(self) -> None:
         self.instrument.enter_pass_ctx()
@@ -141,6 +175,8 @@ class _Attachment:
         self._wrapped = [adapter.for_tvm(with_context=False) for adapter in adapters]
         self._override = tvm.transform.PassContext.override_instruments
         self._joined: list[Live] = []
+        self._intervenes = any(getattr(adapter.instrument, "replaces", False) for adapter in adapters)
+        self.on_run: Callable[[Live], None] = lambda _pass: None
 
     def _others(self, instruments: Any) -> list[Live]:
         return [each for each in instruments or () if not any(map(each.same_as, self._wrapped))]
@@ -183,6 +219,9 @@ class _Attachment:
     def running(self, original: Any) -> Any:
         def run(tvm_pass: Live, mod: Live) -> Live:
             self.join(tvm.transform.PassContext.current())
+            self.on_run(tvm_pass)
+            if self._intervenes and isinstance(mod, tvm.IRModule):
+                mod = mod.clone()  # a pass may return its input, and the caller's module is not to be overwritten
             depths = [len(adapter.running.passes) for adapter in self._adapters]
             try:
                 return original(tvm_pass, mod)
@@ -195,12 +234,9 @@ class _Attachment:
 
 
 @contextmanager
-def instrument_all(*instruments: PassInstrument) -> Iterator[None]:
-    """Within the `with`, these see every pass that TVM runs: in any context or none, however nested, in any thread.
-
-    They are entered and exited once, by this `with`, and `override_instruments` does not remove them.
-    """
-    attachment, context = _Attachment([_Adapter(each) for each in instruments]), tvm.transform.PassContext
+def _attached(adapters: list[_Adapter]) -> Iterator[_Attachment]:
+    instruments = tuple(adapter.instrument for adapter in adapters)
+    attachment, context = _Attachment(adapters), tvm.transform.PassContext
     enter_all(instruments)
     with ExitStack() as stack:
         stack.callback(lambda: exit_all(instruments, sys.exception()))
@@ -209,4 +245,41 @@ def instrument_all(*instruments: PassInstrument) -> Iterator[None]:
         stack.enter_context(setting(context, override_instruments=attachment.overriding(context.override_instruments)))
         stack.enter_context(setting(tvm.transform.Pass, __call__=attachment.running(tvm.transform.Pass.__call__)))
         attachment.join(context.current())
+        yield attachment
+
+
+@contextmanager
+def instrument_all(*instruments: PassInstrument) -> Iterator[None]:
+    """Within the `with`, these see every pass that TVM runs: in any context or none, however nested, in any thread.
+
+    They are entered and exited once, by this `with`, and `override_instruments` does not remove them.
+    """
+    with _attached([_Adapter(each) for each in instruments]):
+        yield
+
+
+@contextmanager
+def instrument_for_replay(instrument: PassInstrument) -> Iterator[None]:
+    """As `instrument_all`. The instrument is also told how each pass was made, and sees the code generators."""
+    adapter = _Adapter(instrument)
+    with ExitStack() as stack:
+
+        @functools.cache
+        def watch_code_generators() -> None:
+            """At the first pass, by when TileLang has registered its own."""
+            for name in code_generators():
+                generate = ffi.get_global_func(name)
+                ffi.register_global_func(name, adapter.generating(name, generate), override=True)
+                stack.callback(ffi.register_global_func, name, generate, override=True)
+            functions = tvm.relax._ffi_api
+            stack.enter_context(
+                setting(functions, VMCodeGen=adapter.generating(VM_CODE_GENERATOR, functions.VMCodeGen))
+            )
+
+        def on_run(tvm_pass: Live) -> None:
+            watch_code_generators()
+            note_run(tvm_pass)
+
+        stack.enter_context(noting_origins())
+        stack.enter_context(_attached([adapter])).on_run = on_run
         yield

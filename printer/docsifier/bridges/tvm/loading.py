@@ -151,12 +151,12 @@ def _built(ir: ts.Module | ts.BaseFunc) -> tuple[Live, list[str]]:
 
 def _checked(ir: ts.Module | ts.BaseFunc) -> tuple[Live, list[str]]:
     live, refusals = _built(ir)
-    if complaint := next(iter(refusals), None) or _complaint(live):
+    if complaint := next(iter(refusals), None) or complaint_about(live):
         raise ValueError(f"this program is not well-formed: {complaint}")
     return live, []
 
 
-def _complaint(live: Live) -> str | None:
+def complaint_about(live: Live) -> str | None:
     """What the verifiers that TVM's parser runs have against an object."""
     module = live if isinstance(live, tvm.IRModule) else tvm.IRModule.from_expr(live)
     try:

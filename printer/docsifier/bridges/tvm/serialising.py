@@ -15,6 +15,7 @@ from typing import Any
 from ...dialects.tvmscript import Tensor
 from ...dialects.tvmscript.constants import tensor_blob
 from ...dialects.tvmscript.graphs import Node
+from ...ir.stack import deeper
 from .installed import Live, ffi, fields_of, key_of, schema_of, tvm
 
 _KNOWN_BY_NAME = ("ir.Op", "ir.SourceName", "ir.EnvFunc", "target.TargetKind", "tirx.Axis")
@@ -57,6 +58,9 @@ def graph_of(root: Live) -> list[Node]:
     numbers: dict[Hashable, int] = {}
 
     def number(value: Live) -> int:
+        return deeper(numbered, value)
+
+    def numbered(value: Live) -> int:
         leaf = _leaf(value)
         key = value.__chandle__() if leaf is None else json.dumps(leaf)
         if key not in numbers:

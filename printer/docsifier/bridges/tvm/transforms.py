@@ -2,23 +2,20 @@
 
 from __future__ import annotations
 
-import importlib
-import re
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from ...dialects.tvmscript import BaseFunc, Module
-from ...engine.options import did_you_mean
 from ...passes import Pass, PassContext, PassError, PassInfo
+from ...passes.specs import spec_of
 from ..live import is_live
+from .catalogue import made
 from .installed import Live, ffi, tvm
 from .instruments import info_of
 from .loading import to_tvm
 from .program import from_tvm
-
-_NAME = re.compile(r"(?:tvm\.)?((?:[a-z]\w*\.)*transform)\.([A-Z]\w*)", re.ASCII)
 
 
 class _LatestResult(threading.local):
@@ -81,34 +78,12 @@ class _TVMPass(Pass):
         return _latest.ir
 
 
-def _made(name: str, args: tuple[Any, ...], keywords: dict[str, Any]) -> Live:
-    """Only a `transform` module is searched, since the name may come from a file, and what it names is called."""
-    match = _NAME.fullmatch(name)
-    if match is None:
-        raise ValueError(f"{name!r} is not the name of one of TVM's passes, such as relax.transform.LegalizeOps")
-    try:
-        module = tvm.transform if match[1] == "transform" else importlib.import_module(f"tvm.{match[1]}")
-    except ImportError:
-        raise ValueError(
-            f"TVM has no module {match[1]}; try relax.transform, tirx.transform or s_tir.transform"
-        ) from None
-    factory = getattr(module, match[2], None)
-    if not callable(factory):
-        raise ValueError(f"TVM has no pass {name}{did_you_mean(match[2], dir(module))}")
-    try:
-        return factory(*args, **keywords)
-    except TypeError as error:
-        raise ValueError(f"TVM's pass {name} cannot be made with these arguments: {error}") from None
-
-
 def tvm_pass(transform: Live, /, *args: Any, **keywords: Any) -> Pass:
-    """One of TVM's passes as one of ours. Give the pass, or its dotted name and any arguments that it takes."""
+    """One of TVM's passes as one of ours. Give the pass, or its name and any arguments that it takes."""
     origin = None
     if isinstance(transform, str):
-        origin = None if args or keywords else f"tvm:{transform}"  # as `docsifier opt` takes it, for a reproducer
-        name, transform = transform, _made(transform, args, keywords)
-        if not isinstance(transform, tvm.transform.Pass):
-            raise ValueError(f"{name} is not a pass")
+        origin = spec_of(f"tvm:{transform}", args, keywords)  # as `docsifier opt` takes it, for a reproducer
+        transform = made(transform, args, keywords)
     elif args or keywords:
         raise TypeError("arguments go with the name of a pass, not with a pass that is made already")
     elif not isinstance(transform, tvm.transform.Pass):

@@ -67,11 +67,15 @@ def can_simplify(exprs: Sequence[Live], dtype_of: Callable[[Live], str]) -> bool
     return True
 
 
+def new_analyzer() -> Live:
+    return (getattr(tvm, "sym", None) or tvm.arith).Analyzer()
+
+
 def simplified(expr: Live, dtype_of: Callable[[Live], str]) -> Live:
     """What TVM's simplifier makes of an expression, if it can be given that one."""
     if type(expr) is tvm.tirx.IntImm or isinstance(expr, tvm.tirx.Var) or not can_simplify([expr], dtype_of):
         return expr
-    simpler = attempt((getattr(tvm, "sym", None) or tvm.arith).Analyzer().simplify, expr)
+    simpler = attempt(new_analyzer().simplify, expr)
     return expr if simpler is None else simpler
 
 

@@ -107,21 +107,31 @@ class ProcessTest:
         self._first: Outcome | None = None
 
     def __call__(self, text: str, passes: Sequence[str] = ()) -> Verdict:
-        outcome = self._run(text, passes)
-        if self._first is None:
-            self._runner.check_start(outcome)
-        objection = self._objection(outcome, self._first or outcome)
+        outcome = self.run(text, passes)
+        objection = self.objection(outcome)
         if objection is None:
-            self._first = self._first or outcome
             return Verdict(True)
         output = outcome.output.rstrip()
         shown = output if len(output) <= _SHOWN_OUTPUT else f"...{output[-_SHOWN_OUTPUT:]}"
         return Verdict(False, f"{objection}. " + (f"Its output was:\n{shown}" if shown else "It printed nothing."))
 
+    def run(self, text: str, passes: Sequence[str] = ()) -> Outcome:
+        outcome = self._run(text, passes)
+        if self._first is None:
+            self._runner.check_start(outcome)
+        return outcome
+
+    def objection(self, outcome: Outcome) -> str | None:
+        """Why an outcome is not interesting, or None if it is."""
+        objection = self._objection(outcome, self._first or outcome)
+        if objection is None:
+            self._first = self._first or outcome
+        return objection
+
     def _objection(self, outcome: Outcome, first: Outcome) -> str | None:
         if outcome.status is None:
             return f"the test took more than {outcome.seconds:.3g} s (see --timeout)"
-        ended = f"died by {_name(outcome.signal)}" if outcome.signal else f"ended with status {outcome.status}"
+        ended = f"died by {signal_name(outcome.signal)}" if outcome.signal else f"ended with status {outcome.status}"
         if self._crash and (outcome.signal is None or outcome.signal != first.signal):
             return f"the test {ended}, and --crash requires death by a signal"
         if self._match is not None and not self._match.search(outcome.output):
@@ -190,5 +200,5 @@ def _both_ends(path: Path) -> str:
         return (head + file.read(_KEPT_OUTPUT)).decode("utf-8", "replace")
 
 
-def _name(number: int) -> str:
+def signal_name(number: int) -> str:
     return next((each.name for each in signal.Signals if each == number), f"signal {number}")

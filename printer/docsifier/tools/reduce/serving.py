@@ -92,17 +92,19 @@ class _Test:
         if not named:
             sys.exit("the function needs a parameter: path, text or ir")
 
-    def __call__(self, candidate: Path, passes: list[str]) -> object:
-        values = {each.name: self._argument(each.name, candidate, passes) for each in self._parameters}
+    def __call__(self, candidate: Path, request: dict[str, Any]) -> object:
+        values = {each.name: self._argument(each.name, candidate, request) for each in self._parameters}
         by_position = [values.pop(each.name) for each in self._parameters if each.kind is each.POSITIONAL_ONLY]
         return self._function(*by_position, **values)
 
-    def _argument(self, name: str, candidate: Path, passes: list[str]) -> object:
+    def _argument(self, name: str, candidate: Path, request: dict[str, Any]) -> object:
         if name in ("text", "source"):
             return candidate.read_text("utf-8")
         if name == "ir":
             return engine.parse(candidate.read_text("utf-8"), self._dialects or default_dialect())
-        return {"passes": passes, "dialects": self._references}.get(name, candidate)
+        if name in ("passes", "settings") and name in request:
+            return request[name]
+        return self._references if name == "dialects" else candidate
 
 
 def _serve(test: _Test, requests: int, replies: int) -> NoReturn:
@@ -128,7 +130,7 @@ def _answer(test: _Test, request: dict[str, Any]) -> int:
     os.environ.update(request["environment"])
     tempfile.tempdir = None
     try:
-        return 0 if test(candidate, request["passes"]) else 1
+        return 0 if test(candidate, request) else 1
     except SystemExit as stop:
         if isinstance(stop.code, int | None):
             return (stop.code or 0) % 256

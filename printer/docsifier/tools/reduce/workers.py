@@ -10,7 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -42,11 +42,17 @@ class _Worker:
             self.server = message.get("server")
         return self.server
 
-    def run(self, job: Job) -> int | None:
+    def run(self, job: Job, settings: Mapping[str, Any] | None) -> int | None:
         assert self.process.stdin is not None
         server = self.await_server()
         paths = {"candidate": str(job.candidate), "output": str(job.output)}
-        request = {"server": server, "passes": list(job.passes), "environment": environment(job), **paths}
+        request: dict[str, Any] = {
+            "server": server,
+            "passes": list(job.passes),
+            "environment": environment(job),
+            **paths,
+        }
+        request |= {} if settings is None else {"settings": settings}
         with suppress(BrokenPipeError):  # receiving will tell why
             self.process.stdin.write(json.dumps(request).encode() + b"\n")
         reply = self._receive(job.timeout)
@@ -80,10 +86,14 @@ class _Worker:
 
 
 class WorkerRunner(Runner):
-    """`reference` is `file.py:function` or `package.module:function`; `dialects` are as `--dialect` takes them."""
+    """`reference` is `file.py:function` or `package.module:function`; `dialects` are as `--dialect` takes them.
 
-    def __init__(self, reference: str, dialects: Sequence[str] = ()) -> None:
+    A built-in test also gets `settings`, as they are at each run.
+    """
+
+    def __init__(self, reference: str, dialects: Sequence[str] = (), settings: Mapping[str, Any] | None = None) -> None:
         super().__init__()
+        self._settings = settings
         self._reference = reference
         self._dialects = dialects
         self._idle: queue.SimpleQueue[_Worker] = queue.SimpleQueue()
@@ -95,7 +105,7 @@ class WorkerRunner(Runner):
             worker = _Worker(self._reference, self._dialects)
         try:
             with self._watching(worker.process.pid):
-                status = worker.run(job)
+                status = worker.run(job, self._settings)
         except BaseException:
             worker.stop()
             raise

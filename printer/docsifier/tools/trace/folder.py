@@ -16,17 +16,22 @@ from ...atomic import write_atomically
 from ...dialects import or_default
 from ...engine.tables import Dialects, Tables
 from ...ir.modules import functions_of, put_together, take_apart
+from ...passes import Reproducer
+from ...passes.reproducer import from_settings
 from ...syntax.errors import Limits
 from ..files import InputError, read_lines, read_source, reason_of
-from .model import Part, Program, Recent, Step, Trace
+from ..reduce.processes import signal_name
+from ..trust import is_own, signature
+from .model import Part, Program, Recent, Replay, Step, Trace
 
-FORMAT, VERSION = "docsifier-trace", 1
+FORMAT, VERSION = "docsifier-trace", 2
 MANIFEST, EVENTS, FUNCTIONS, CONSTANTS = "trace.json", "events.jsonl", "functions", "constants"
 
 _FUNCTION_FILE = re.compile(r"\w+-[0-9a-f]{20}\.py", re.ASCII)
 _CONSTANT_FILE = re.compile(r"[0-9a-f]{20}\.base64")
 _BASE64 = re.compile(r"[A-Za-z0-9+/=]{64,}")
 _LARGE = 1 << 16
+_REPLAY_FIELDS = ("passes", "config", "opt_level", "required_pass", "disabled_pass", "target", "notes")
 # The printer escapes control characters, so no script has this of its own.
 _REFERENCE = re.compile(f"\x1a{CONSTANTS}/({_CONSTANT_FILE.pattern})")
 
@@ -47,6 +52,7 @@ class FolderWriter:
     def __init__(self, folder: str | os.PathLike[str], command: Sequence[str]) -> None:
         self.folder = Path(folder).absolute()  # the script may change directory
         self._stored: set[str] = set()
+        self._replays: dict[str, int] = {}
         try:
             self._prepare(os.fspath(folder))
             manifest = {"format": FORMAT, "version": VERSION, "detail": "all", "command": list(command)}
@@ -77,6 +83,16 @@ class FolderWriter:
         self._events.write(json.dumps({"event": event, **fields}).encode() + b"\n")
         self._events.flush()
 
+    def replay(self, settings: Reproducer) -> int:
+        """The number by which steps refer to a pass and its context."""
+        fields = {name: getattr(settings, name) for name in _REPLAY_FIELDS}
+        key = json.dumps(fields)
+        if key not in self._replays:
+            self._replays[key] = len(self._replays) + 1
+            seal = signature(os.path.realpath(self.folder), settings.passes, settings.config, settings.target)
+            self.event("replay", id=self._replays[key], settings=fields, signature=seal)
+        return self._replays[key]
+
     def store(self, name: str, text: str) -> str:
         """The name of the file that holds a script. Weights outlive many versions of a function, so they go apart."""
         stem = re.sub(r"\W+", "_", name, flags=re.ASCII).strip("_")[:60] or "_"
@@ -100,6 +116,15 @@ class FolderWriter:
         self._events.close()
 
 
+def note_death(folder: str, signal_number: int) -> None:
+    """For the process that outlives a recorded one."""
+    path = Path(folder, EVENTS)
+    whole_lines = path.read_bytes().rfind(b"\n") + 1
+    with path.open("r+b") as events:
+        events.truncate(events.seek(whole_lines))
+        events.write(json.dumps({"event": "exit", "status": -signal_number}).encode() + b"\n")
+
+
 def _manifest(folder: str) -> dict[str, Any]:
     path = os.path.join(folder, MANIFEST)
     try:
@@ -109,8 +134,8 @@ def _manifest(folder: str) -> dict[str, Any]:
         ours = False
     if not ours:
         raise InputError(f"{path}: this does not describe a trace of docsifier's")
-    if version != VERSION:
-        raise InputError(f"{path}: the trace is in format {version}, and this docsifier reads only format {VERSION}")
+    if version not in range(1, VERSION + 1):
+        raise InputError(f"{path}: the trace is in format {version}, and this docsifier reads formats up to {VERSION}")
     return manifest
 
 
@@ -124,6 +149,7 @@ class _Reader:
         self._known = {"ds", "", *(each.name for each in Tables(self._dialects).dialects)}
         self._recent = Recent()
         self._modules: dict[int, Program] = {}
+        self._replays: dict[int, Replay] = {}
         self._parts: dict[tuple[str, str], Part] = {}
 
     def _parse(self, file: str) -> tuple[Any, int]:
@@ -156,22 +182,39 @@ class _Reader:
         match event:
             case {"event": "module", "id": int(number), "parts": list(entries), "table": str() | None as table}:
                 self._modules[number] = self._module(entries, table)
+            case {"event": "replay", "id": int(number), "settings": dict(fields), "signature": str(seal)}:
+                settings = from_settings(fields, "")
+                facts = os.path.realpath(self._folder), settings.passes, settings.config, settings.target
+                self._replays[number] = Replay(settings, partial(is_own, seal, *facts))
             case {"event": "begin", "step": int(number), "name": str(name)} if number == len(steps) + 1:
                 parent = None if event["parent"] is None else self._step(event["parent"])
                 steps.append(Step(number, name, "unfinished", parent=parent, before=self._program(event)))
+                steps[-1].replay = self._replays[event["replay"]] if event.get("replay") else None
                 if parent is not None:
                     parent.children.append(steps[-1])
             case {"event": "end" | "fail" as how, "step": int(number), "seconds": float(seconds)} if 0 <= seconds < 1e9:
                 step = self._step(number)
-                step.seconds, step.note = seconds, str(event.get("error", ""))
+                step.seconds, step.note = seconds, str(event.get("error") or event.get("note", ""))
                 step.outcome, step.after = ("done", self._program(event)) if how == "end" else ("failed", None)
                 step.settle()
             case {"event": "exit", "status": int() | None as status}:
                 self.ended = True
-                self.trace.remarks += [f"The script exited with status {status}."] if status else []
+                self._exit(status or 0, str(event.get("error") or ""))
                 self.gap = f"; {event['gap']}" if event.get("gap") else ""
             case _:
                 raise ValueError
+
+    def _exit(self, status: int, error: str) -> None:
+        if status < 0:
+            error = f"died by {signal_name(-status)}"
+            for step in self.trace.steps:
+                step.note = error if step.outcome == "unfinished" else step.note
+        if status:
+            self.trace.error = error or f"exited with status {status}"
+            cause = self.trace.failure()
+            where = f" in step {cause.number}, {cause.name}" if cause else ", outside any pass" if error else ""
+            self.trace.remarks.append(f"The script {error if status < 0 else f'exited with status {status}'}{where}.")
+            self.trace.remarks += [error] if error and status > 0 else []
 
     def _step(self, number: int) -> Step:
         if number < 1:
@@ -195,9 +238,10 @@ class _Reader:
 
 
 def read_folder(folder: str, dialect: Dialects | None, limits: Limits | None) -> Trace:
-    detail = str(_manifest(folder).get("detail", "spelled"))
+    manifest = _manifest(folder)
+    detail = str(manifest.get("detail", "spelled"))
     reader, path = _Reader(folder, dialect, limits), os.path.join(folder, EVENTS)
-    reader.trace.detail = detail
+    reader.trace.detail, reader.trace.command = detail, list(map(str, manifest.get("command") or ()))
     lines = read_lines(path, limits) if os.path.getsize(path) else iter(())
     for number, line in enumerate(lines, 1):
         try:

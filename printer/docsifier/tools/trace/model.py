@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, TypeAlias
 
@@ -16,7 +16,9 @@ from ...engine.options import did_you_mean
 from ...engine.tables import Dialects
 from ...ir import modules
 from ...ir.modules import REST, Kind
+from ...passes import Reproducer
 from ..files import InputError
+from ..trust import signed
 
 Outcome: TypeAlias = Literal["done", "failed", "unfinished", "truncated", "unreadable"]
 
@@ -69,6 +71,16 @@ def differences(before: Program, after: Program) -> dict[str, Kind]:
     return {} if before is after else modules.differences(before.parts, after.parts, Part.same_as)
 
 
+@dataclass(frozen=True, slots=True)
+class Replay:
+    """How to run a recorded pass again."""
+
+    settings: Reproducer
+    """It has no program."""
+    is_own: Callable[[], bool]
+    """Whether this user recorded it, in this folder."""
+
+
 @dataclass(eq=False)
 class Step:
     """One run of a pass, or one dump that is not tied to a pass."""
@@ -87,6 +99,18 @@ class Step:
     after: Program | None = field(default=None, repr=False)
     input_is_known: bool = field(default=True, repr=False)
     """False where `before` is only the previous dump, which for a pipeline is not what it was given."""
+    replay: Replay | None = field(default=None, repr=False)
+
+    @property
+    def is_cause(self) -> bool:
+        """Whether it did not end well, other than because a step within it did not."""
+        return self.outcome != "done" and not (self.children and self.children[-1].outcome == self.outcome)
+
+    @cached_property
+    def hands_on(self) -> bool:
+        """Whether the steps within it work on its own module, as a pipeline's do."""
+        first = self.children[0].before if self.children else None
+        return bool(self.children) and (self.before is None or first is None or not differences(self.before, first))
 
     @cached_property
     def depth(self) -> int:
@@ -143,6 +167,48 @@ class Trace:
     detail: str = field(default="printed", repr=False, init=False)
     """How much of TVM's objects it shows: `printed` in a log, and `spelled` or, with notes, `all` in a recording."""
     tallies: dict[tuple[str, str], tuple[int, int, int]] = field(default_factory=dict, repr=False)
+    error: str = field(default="", repr=False, init=False)
+    """Why the recorded script ended badly, in a pass or outside any."""
+    command: list[str] = field(default_factory=list, repr=False, init=False)
+    """The recorded script and its arguments."""
+
+    def failure(self) -> Step | None:
+        """The step that the run ended in. A pass that failed earlier, and was recovered from, is not that."""
+        causes = [step for step in self.steps if step.is_cause and step.outcome in ("failed", "unfinished")]
+        if not causes:
+            return None
+        last = causes[-1]
+        went_on = any(step.outcome == "done" and step.parent is None for step in self.steps[last.number :])
+        return last if last.outcome == "unfinished" or last.note == self.error or not went_on else None
+
+    def replayed_by(self, step: Step) -> Step | None:
+        """The step itself; or for a pass that only another can run, the other."""
+        outer: Step | None = step
+        while outer is not None and outer.replay is None:
+            outer = outer.parent
+        return outer
+
+    def reproducer(self, steps: Sequence[Step]) -> Reproducer:
+        """The passes of some steps, with the first one's input and context. Raises InputError if they are not held."""
+        replays, outer = [], list(dict.fromkeys(self.replayed_by(step) or step for step in steps))
+        for step in outer:
+            if step.replay is None or step.before is None:
+                what = f"step {step.number}, {step.name}"
+                raise InputError(f"{self.name}: it does not say how to run {what}; record it with 'docsifier run'")
+            replays.append(step.replay)
+        assert outer[0].before is not None
+        saved = replace(
+            replays[0].settings,
+            text=self.script(outer[0].before.load(), show_meta=True),
+            passes=tuple(spec for each in replays for spec in each.settings.passes),
+            error="" if steps[-1].outcome == "done" else steps[-1].note.partition("\n")[0],
+        )
+        return signed(saved) if all(each.is_own() for each in replays) else saved
+
+    def step(self, number: int) -> Step:
+        if not 0 < number <= len(self.steps):
+            raise InputError(f"{self.name}: there is no step {number}; the last is {len(self.steps)}")
+        return self.steps[number - 1]
 
     def changed(self, function: str | None = None) -> list[Step]:
         """The steps that changed, added or removed this function; by default, anything."""

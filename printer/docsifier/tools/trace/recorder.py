@@ -7,23 +7,32 @@ import os
 import sys
 import threading
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from typing import Any
 
 from ... import engine
-from ...bridges import follower
+from ...bridges import follower, is_foreign_pass, is_live
 from ...bridges.instrumenting import instrument_compilers
+from ...bridges.replaying import foreign_settings
 from ...dialects import default_dialect
 from ...engine import Options
 from ...ir.modules import Parts, take_apart
-from ...passes import PassInfo, PassInstrument, instrument_all
+from ...passes import PassContext, PassInfo, Reproducer, instrument_all
 from ...passes.changes import is_frozen
-from ...passes.instrument import Nesting
+from ...passes.crashes import importable_spec, settings_of
+from ...passes.instrument import Intervention, Nesting
+from ...passes.specs import UNNAMED
+from ..files import InputError
+from .edits import Edits
 from .folder import FolderWriter
 
 _log = logging.getLogger("docsifier")
+
+ScriptSpec = Callable[[str, int], str | None]
+"""Gives the spec for the nth pass of some name that the running script runs."""
 
 _Entry = tuple[str, str, str, str]
 """A part's name, class, fingerprint and file."""
@@ -44,13 +53,22 @@ class _Clock(threading.local):
         return time.perf_counter() - self.overhead
 
 
-class Recorder(PassInstrument):
+class Recorder(Intervention):
     """Whatever goes wrong in it, the compile goes on."""
 
     takes_live_modules = True
 
-    def __init__(self, writer: FolderWriter) -> None:
+    def __init__(self, writer: FolderWriter, edits: Edits, script_spec: ScriptSpec | None) -> None:
         self.steps = 0
+        self.replaces = bool(edits.replaced)
+        self.error = ""
+        """What the script ended with, for whoever knows it to set."""
+        self.refusal: InputError | None = None
+        """Why a replacement could not be used. It is raised in the compile, which may catch it."""
+        self._edits, self._script_spec = edits, script_spec
+        self._counts: Counter[str] = Counter()
+        self._specs: dict[int, tuple[PassInfo, str | None]] = {}
+        self._notes: dict[int, str] = {}
         self.status: int | None = None
         """The script's exit status, for whoever knows it to set."""
         self.gap: str | None = None
@@ -65,9 +83,44 @@ class Recorder(PassInstrument):
         self._fingerprints: dict[str, str] = {}
         self._modules: dict[tuple[str | None, tuple[_Entry, ...]], int] = {}
 
+    def should_run(self, mod: Any, info: PassInfo) -> bool:
+        """A pass that is skipped keeps its step, so that the later ones keep their numbers."""
+        if not self._edits.skips(self.steps + 1, info.name):
+            return True
+        self.run_before_pass(mod, info)
+        self._notes[self.steps] = "skipped"
+        self.run_after_pass(mod, info)
+        return False
+
+    def replacement(self, mod: Any, info: PassInfo) -> Any:
+        running = self._running.top
+        if running is None or running.step not in self._edits.replaced:
+            return None
+        try:
+            replacement = self._edits.result(running.step, mod)
+        except InputError as error:
+            self.refusal = error
+            raise
+        self._notes[running.step] = f"replaced by {self._edits.replaced[running.step][0]}"
+        return replacement
+
+    def _settings(self, mod: Any, info: PassInfo) -> Reproducer | None:
+        self._counts[info.name] += 1
+        if is_live(mod) and info.origin == UNNAMED:
+            spec = self._script_spec and self._script_spec(info.name, self._counts[info.name])
+            return foreign_settings(spec) if spec else None
+        if is_live(mod) and (info.origin is None or is_foreign_pass(info.origin)):
+            return foreign_settings(info.origin) if info.origin else None
+        if id(info) not in self._specs:
+            self._specs[id(info)] = info, None if info.is_pipeline else importable_spec(info)
+        spec = self._specs[id(info)][1]
+        return settings_of(spec, PassContext.current()) if spec else None
+
     def run_before_pass(self, mod: Any, info: PassInfo) -> None:
         def begin(writer: FolderWriter, now: float) -> None:
             outer, fields = self._running.top, self._capture(mod, writer)
+            if (settings := self._settings(mod, info)) is not None:
+                fields["replay"] = writer.replay(settings)
             self.steps += 1
             writer.event("begin", step=self.steps, name=info.name, parent=outer and outer.step, **fields)
             self._running.push(info, _Running(self.steps, now))
@@ -78,17 +131,19 @@ class Recorder(PassInstrument):
         self._end("end", info, lambda writer: self._capture(mod, writer))
 
     def run_on_failure(self, mod: Any, info: PassInfo, error: BaseException) -> None:
-        self._end("fail", info, lambda _writer: {"error": _described(error)})
+        self._end("fail", info, lambda _writer: {"error": described(error)})
 
     def _end(self, event: str, info: PassInfo, fields: Callable[[FolderWriter], dict[str, Any]]) -> None:
         def end(writer: FolderWriter, now: float) -> None:
             if running := self._running.pop(info):
-                writer.event(event, step=running.step, seconds=round(abs(now - running.started), 7), **fields(writer))
+                note = {"note": self._notes.pop(running.step)} if running.step in self._notes else {}
+                seconds = round(abs(now - running.started), 7)
+                writer.event(event, step=running.step, seconds=seconds, **fields(writer), **note)
 
         self._write(end)
 
     def close(self) -> None:
-        self._write(lambda writer, _now: writer.event("exit", status=self.status, gap=self.gap))
+        self._write(lambda writer, _now: writer.event("exit", status=self.status, gap=self.gap, error=self.error))
         self._write(lambda writer, _now: writer.close())
         self._writer = None
 
@@ -116,8 +171,8 @@ class Recorder(PassInstrument):
         except OSError:
             raise
         except Exception as error:
-            self.miss(f"a module could not be recorded: {_described(error)}")
-            return {"module": None, "error": f"its module could not be recorded: {_described(error)}"}
+            self.miss(f"a module could not be recorded: {described(error)}")
+            return {"module": None, "error": f"its module could not be recorded: {described(error)}"}
 
     def _module(self, ir: Any, writer: FolderWriter) -> int:
         pieces = take_apart(ir)
@@ -147,7 +202,7 @@ def _script(ir: object) -> str:
     return engine.script(ir, None, Options(), default_dialect)
 
 
-def _described(error: BaseException) -> str:
+def described(error: BaseException) -> str:
     try:
         return f"{type(error).__name__}: {error}".strip(": \n")
     except Exception:
@@ -155,11 +210,13 @@ def _described(error: BaseException) -> str:
 
 
 @contextmanager
-def recording(folder: str | os.PathLike[str]) -> Iterator[Recorder]:
-    recorder = Recorder(FolderWriter(folder, sys.argv))
+def recording(
+    folder: str | os.PathLike[str], edits: Edits | None = None, script_spec: ScriptSpec | None = None
+) -> Iterator[Recorder]:
+    recorder = Recorder(FolderWriter(folder, sys.argv), edits or Edits(), script_spec)
 
     def failed(compiler: str, error: Exception) -> None:
-        recorder.miss(f"{compiler}'s passes cannot be recorded: {_described(error)}")
+        recorder.miss(f"{compiler}'s passes cannot be recorded: {described(error)}")
 
     with closing(recorder), instrument_all(recorder), instrument_compilers(recorder, failed):
         yield recorder
@@ -171,5 +228,9 @@ def record(folder: str | os.PathLike[str]) -> Iterator[None]:
 
     The folder must be new, empty, or an earlier trace, which is replaced. Otherwise this raises InputError.
     """
-    with recording(folder):
-        yield
+    with recording(folder) as recorder:
+        try:
+            yield
+        except Exception as error:
+            recorder.status, recorder.error = 1, described(error)
+            raise

@@ -1,0 +1,5 @@
+# from tvm.script import relax as R
+
+@R.function
+def main(x: R.Tensor):
+    return x
