@@ -10,6 +10,13 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from .api import assert_roundtrip, equal, fingerprint, parse, script, show, verify
     from .authoring import (
+        Blocks,
+        Graph,
+        Isolated,
+        Label,
+        Successor,
+        SymbolRef,
+        ValueTable,
         Def,
         Diagnostic,
         Dialect,
@@ -52,11 +59,12 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 __all__ = [
-    "Def", "Diagnostic", "Dialect", "Diff", "Digest", "Export", "Frame", "FreeName", "Global", "Hint", "IRDocsifier",
-    "Ignored", "Limits", "MalformedError", "Options", "ParseError", "Path", "Pattern", "Reader", "Record", "Scoped",
-    "SequentialSpan", "Snippet", "Span", "Stored", "SymbolName", "SymbolTable", "Unknown", "UnlessUsed", "Unordered",
-    "assert_roundtrip", "diff", "doc", "equal", "extract", "fingerprint", "is_legal_name", "parse", "reduce", "replace",
-    "rewrite", "script", "show", "span_of", "verify", "walk",
+    "Blocks", "Def", "Diagnostic", "Dialect", "Diff", "Digest", "Export", "Frame", "FreeName", "Global", "Graph",
+    "Hint", "IRDocsifier", "Ignored", "Isolated", "Label", "Limits", "MalformedError", "Options", "ParseError", "Path",
+    "Pattern", "Reader", "Record", "Scoped", "SequentialSpan", "Snippet", "Span", "Stored", "Successor", "SymbolName",
+    "SymbolRef", "SymbolTable", "Unknown", "UnlessUsed", "Unordered", "ValueTable", "assert_roundtrip", "diff", "doc",
+    "equal", "extract", "fingerprint", "is_legal_name", "parse", "reduce", "replace", "rewrite", "script", "show",
+    "span_of", "verify", "walk",
 ]  # fmt: skip
 
 _HOMES = {

@@ -1,4 +1,4 @@
-"""The library's entry points. They supply the default dialect, and take live TVM objects as well as IR."""
+"""The library's entry points. They supply the default dialect, and take foreign objects as well as IR."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ def script(ir: object, dialect: Dialects | None = None, **options: Any) -> str:
     if is_live(ir):
         with collector_paused():  # until the converted IR is gone, or the collector would go through it all
             return _script_live(ir, dialect, chosen)
-    return engine.script(ir, dialect, chosen, default_dialect)
+    return engine.script(adopt(ir), dialect, chosen, default_dialect)
 
 
 def _script_live(live: object, dialect: Dialects | None, options: Options) -> str:

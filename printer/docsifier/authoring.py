@@ -2,6 +2,7 @@
 
 from .engine import Dialect, Options
 from .engine.conventions import Conventions, Dump
+from .engine.formats import Extent, Format, Passage
 from .engine.options import did_you_mean
 from .engine.print.docsifier import IRDocsifier
 from .engine.print.frames import Frame
@@ -10,13 +11,17 @@ from .engine.print.names import NameTable
 from .engine.print.script import MalformedError
 from .engine.read.bindings import ReadFrame
 from .engine.read.reader import Reader, UnlessUsed
-from .ir.equality import equal, identical
+from .ir.adapters import ValueTable
+from .ir.equality import equal, fingerprint, identical
 from .ir.faults import MALFORMED
 from .ir.markers import Digest, FreeName, Record, Stored, Unknown
 from .ir.modules import functions_of
 from .ir.nodes import replace, span_of
 from .ir.path import Path
-from .ir.roles import Def, Export, Global, Hint, Ignored, Pattern, Scoped, SymbolName, SymbolTable, Unordered
+from .ir.roles import (
+    Blocks, Def, Export, Global, Graph, Hint, Ignored, Isolated, Label, Pattern, Scoped, Successor, SymbolName,
+    SymbolRef, SymbolTable, Unordered,
+)  # fmt: skip
 from .ir.schema import is_node, name_hint
 from .ir.scopes import analyse_scopes
 from .ir.span import Remarks, SequentialSpan, Span, with_remarks
@@ -24,7 +29,7 @@ from .ir.stack import collector_paused, deeper
 from .ir.traverse import bodies_of, children, defined_by, defined_in, fields_of, rebuilt, rewrite, variables, walk
 from .ir.verify import Diagnostic, verify
 from .syntax import doc
-from .syntax.errors import UNLIMITED, Limits, ParseError
+from .syntax.errors import UNLIMITED, IncompleteError, LimitError, Limits, ParseError
 from .syntax.formatted import joined
 from .syntax.identifiers import is_legal_name, legalise
 from .syntax.literals import nonfinite_name, nonfinite_value
@@ -37,14 +42,15 @@ from .syntax.scoping import assigned_in, imported_in, in_same_scope, names_in, t
 from .syntax.statements import logical_lines
 
 __all__ = [
-    "BINARY", "MALFORMED", "STRING_OR_COMMENT", "UNARY", "UNLIMITED", "Conventions", "Def", "Diagnostic", "Dialect",
-    "Digest", "Dump", "Export", "Frame", "FreeName", "Global", "Hint", "IRDocsifier", "Ignored", "Limits",
-    "MalformedError", "NameTable", "Options", "ParseError", "Path", "Pattern", "ReadFrame", "Reader", "Record",
-    "Remarks", "Scoped", "SequentialSpan", "Span", "Stored", "SymbolName", "SymbolTable", "Unknown", "UnlessUsed",
-    "Unordered", "analyse_scopes", "assigned_in", "bodies_of", "check_parameters", "children", "collector_paused",
-    "deeper", "defined_by", "defined_in", "did_you_mean", "doc", "equal", "fields_of", "functions_of", "identical",
-    "imported_in", "in_same_scope", "is_legal_name", "is_node", "joined", "legalise", "logical_lines", "masked",
-    "metadata_reference", "name_hint", "names_in", "nonfinite_name", "nonfinite_value", "parse_expression",
-    "parse_script", "rebuilt", "render", "render_expression", "replace", "rewrite", "span_of", "targets_of",
-    "variables", "verify", "walk", "with_names", "with_remarks",
+    "BINARY", "MALFORMED", "STRING_OR_COMMENT", "UNARY", "UNLIMITED", "Blocks", "Conventions", "Def", "Diagnostic",
+    "Dialect", "Digest", "Dump", "Export", "Extent", "Format", "Frame", "FreeName", "Global", "Graph", "Hint",
+    "IRDocsifier", "Ignored", "IncompleteError", "Isolated", "Label", "LimitError", "Limits", "MalformedError",
+    "NameTable", "Options", "ParseError", "Passage", "Path", "Pattern", "ReadFrame", "Reader", "Record", "Remarks",
+    "Scoped", "SequentialSpan", "Span", "Stored", "Successor", "SymbolName", "SymbolRef", "SymbolTable", "Unknown",
+    "UnlessUsed", "Unordered", "ValueTable", "analyse_scopes", "assigned_in", "bodies_of", "check_parameters",
+    "children", "collector_paused", "deeper", "defined_by", "defined_in", "did_you_mean", "doc", "equal", "fields_of",
+    "fingerprint", "functions_of", "identical", "imported_in", "in_same_scope", "is_legal_name", "is_node", "joined",
+    "legalise", "logical_lines", "masked", "metadata_reference", "name_hint", "names_in", "nonfinite_name",
+    "nonfinite_value", "parse_expression", "parse_script", "rebuilt", "render", "render_expression", "replace",
+    "rewrite", "span_of", "targets_of", "variables", "verify", "walk", "with_names", "with_remarks",
 ]  # fmt: skip

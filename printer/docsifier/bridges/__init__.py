@@ -4,29 +4,36 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cache
+from importlib import import_module
 from typing import Any
 
-from .live import is_live
+from ..ir.adapters import Adapter, adapters
+from .live import bridge_for, is_live
 
-__all__ = ["adopt", "follower", "foreign_pass", "is_foreign_pass", "is_live", "to_live"]
+__all__ = ["adapter_of", "adopt", "follower", "foreign_pass", "is_foreign_pass", "is_live"]
 
 _TVM = "tvm:"
 
 
+def adapter_of(value: object) -> Adapter | None:
+    """For a foreign object, the adapter that a dialect has registered, or else that of a bridge."""
+    for cls in type(value).__mro__:
+        if cls in adapters:
+            return adapters[cls]
+        if (name := bridge_for(cls)) == "tvm":
+            from .tvm import from_tvm, to_tvm
+
+            return Adapter(from_tvm, to_tvm)
+        if name is not None:
+            found: Adapter = import_module(f"{__name__}.{name}").adapter_for(value)
+            return found
+    return None
+
+
 def adopt(value: object) -> Any:
-    """IR as it is, and a live TVM object converted."""
-    if not is_live(value):
-        return value
-    from .tvm import from_tvm
-
-    return from_tvm(value)
-
-
-def to_live(ir: object) -> Any:
-    """The inverse of `adopt`."""
-    from .tvm import to_tvm
-
-    return to_tvm(ir)
+    """IR as it is, and a foreign object converted."""
+    adapter = adapter_of(value)
+    return value if adapter is None else adapter.convert(value)
 
 
 def follower() -> Callable[[Any], Any]:
@@ -38,7 +45,7 @@ def follower() -> Callable[[Any], Any]:
 
         return Follower()
 
-    return lambda value: of_tvm()(value) if is_live(value) else value
+    return lambda value: of_tvm()(value) if is_live(value) else adopt(value)
 
 
 def is_foreign_pass(spec: str) -> bool:

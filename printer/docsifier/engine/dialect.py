@@ -7,14 +7,16 @@ import enum
 import importlib
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, TypeAlias, TypeVar, dataclass_transform, overload
+from typing import Any, Literal, TypeAlias, TypeVar, dataclass_transform, overload
 
 from ..ir import codecs, schema
+from ..ir.adapters import Adapter, adapters
 from ..ir.equality import give_equality
 from ..ir.nodes import node_class
 from ..syntax import doc
 from ..syntax.identifiers import is_legal_name
 from .conventions import Conventions
+from .formats import Format
 from .options import Options
 
 T = TypeVar("T")
@@ -51,8 +53,10 @@ class Dialect:
         r"""Whether `\xC3\xAF` in a string means UTF-8 bytes."""
         self.conventions: Conventions | None = None
         """What the tools need to find its programs in other text."""
+        self.format: Format | None = None
+        """The form that its programs have outside docsifier, if that is no script."""
         self.deferred: dict[str, str] = {}
-        """The modules that set its `"conventions"`, `"reductions"` and `"passes"`, to be imported when needed."""
+        """The modules that set its `"conventions"`, `"format"`, `"reductions"` and `"passes"`, imported on need."""
         self.schemas: dict[str, schema.Schema] = {}
         self.enums: dict[str, type[enum.Enum]] = {}
         self.codecs: dict[str, codecs.Codec] = {}
@@ -63,6 +67,7 @@ class Dialect:
         self.reductions: dict[type, list[Callable[..., Iterable[object]]]] = {}
         self.menders: dict[type, list[Callable[..., object]]] = {}
         self.stand_ins: dict[type, list[Callable[..., Iterable[object]]]] = {}
+        self.preparers: dict[str, list[Callable[[Any], Any]]] = {}
         self.converters: list[Callable[[Any, Options], Any]] = []
         self.repairers: list[Callable[[str], Repair | None]] = []
         self.print_hooks: list[Callable[[Any], None]] = []
@@ -80,7 +85,7 @@ class Dialect:
         """Make a class a frozen, slotted dataclass, and a node of this dialect. It gains a `span` field.
 
         A `variable` is its identity, and prints as a name. A `statement` gets a line of its own in generic form.
-        Subclasses inherit both.
+        One that is both is defined where it stands in a `Def` list, and used anywhere else. Subclasses inherit both.
         """
         local_names = _callers_names()
 
@@ -146,6 +151,10 @@ class Dialect:
         for known in [known for known in schema.kinds if issubclass(known, cls)]:
             del schema.kinds[known]
             schema.schemas.pop(known, None)
+
+    def adapt(self, cls: type[T], convert: Callable[[T], object], restore: Callable[[Any], T] | None = None) -> None:
+        """Let the library take a `cls` wherever it takes a program. `reduce` gives its test what `restore` makes."""
+        adapters[cls] = Adapter(convert, restore)
 
     def prints(self, *classes: type, token: str = "") -> Callable[[P], P]:
         """Register `rule(node, d)`, which returns an expression, a statement, a list of statements, or None to decline.
@@ -214,6 +223,10 @@ class Dialect:
     def stands_in(self, *classes: type) -> Callable[[F], F]:
         """Register `stand_in(node, variable)`, which yields values for a variable whose definer `reduce` removed."""
         return _adding_to(*(self.stand_ins.setdefault(cls, []) for cls in classes))
+
+    def prepares(self, tool: Literal["diff", "reduce"]) -> Callable[[F], F]:
+        """Register `prepare(ir)`, which gives what a tool is to work on in place of a program of this dialect."""
+        return _adding_to(self.preparers.setdefault(tool, []))
 
     def converts(self, hook: F) -> F:
         """Register `convert(ir, options)`, which gives the IR to print when the option `spelling` is set."""

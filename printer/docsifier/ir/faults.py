@@ -22,7 +22,7 @@ class Fault:
     """For a variable, what to say after its name."""
     link: Link
     subject: object = None
-    """The variable, free name or field value at fault."""
+    """The variable, free name, symbol or field value at fault."""
 
     @property
     def holder(self) -> object:
@@ -34,4 +34,5 @@ class Fault:
         if self.kind in MALFORMED:
             return self.problem
         own = read(self.subject, "name") if type(self.subject) is FreeName else name_hint(self.subject)
+        own = self.subject if type(self.subject) is str else own
         return f"'{name or own}' {self.problem}"

@@ -105,11 +105,17 @@ def slots_of(ir: object) -> list[Slot]:
 
 
 def _names_in(table: Any, *, is_declared: bool) -> dict[Any, str]:
-    """By index or key. Empty unless the table holds nothing but named nodes."""
+    """By index or key. Empty unless the table holds nothing but nodes that are named, or could be."""
     members = _entries(table)
+    if is_declared and kinds[type(table)] == SEQUENCE:
+        members = {key: member for key, member in members.items() if not _is_anonymous(member)}
     names = {key: _name_of(key if kinds[type(table)] == MAPPING else member) for key, member in members.items()}
     named = {key: name for key, name in names.items() if name is not None and kinds[type(members[key])] == NODE}
     return named if len(named) == len(members) and (is_declared or any(map(is_function, members.values()))) else {}
+
+
+def _is_anonymous(member: object) -> bool:
+    return any(field.symbol_name and read(member, field.name) is None for field in fields_of(member))
 
 
 def _name_of(value: object) -> str | None:
@@ -185,11 +191,12 @@ def take_apart(ir: Any) -> Parts:
     functions, fields = {slot.name: slot.get(ir) for slot in slots}, slots[0].fields if slots else ()
     if slots and not fields:
         return Parts(functions, ITSELF, frozenset())
-    parts = {**functions, REST: _with_tables(ir, {field: {} for field in fields}) if fields else ir}
+    parts = {**functions, REST: _with_members(ir, [(slot, None) for slot in slots]) if fields else ir}
     keys = [slot.key for slot in slots if kinds[type(_table(ir, slot.field))] == MAPPING]
     defining = [read(part, field.name) for part in parts.values() for field in fields_of(part) if field.is_global]
     shared = defined_in([keys, defining])
     is_simple = len(fields) <= 1 and not shared and all(type(key) is str for key in keys)
+    is_simple = is_simple and not any(_entries(_table(parts[REST], field)) for field in fields)
     return Parts(parts, (fields or [ITSELF])[0] if is_simple else None, frozenset(map(id, shared)))
 
 

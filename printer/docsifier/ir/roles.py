@@ -20,6 +20,12 @@ class Role(enum.Flag):
     SYMBOL_TABLE = enum.auto()
     HINT = enum.auto()
     IGNORED = enum.auto()
+    GRAPH = enum.auto()
+    BLOCKS = enum.auto()
+    LABEL = enum.auto()
+    SUCCESSOR = enum.auto()
+    ISOLATED = enum.auto()
+    SYMBOL_REF = enum.auto()
 
 
 Def: TypeAlias = Annotated[T, Role.DEF]
@@ -33,6 +39,24 @@ Global: TypeAlias = Annotated[T, Role.DEF | Role.GLOBAL]
 
 Scoped: TypeAlias = Annotated[T, Role.SCOPED]
 """A body. What is defined inside it ends with it."""
+
+Graph: TypeAlias = Annotated[T, Role.SCOPED | Role.GRAPH]
+"""A body whose definitions are seen throughout it, so a use may come first."""
+
+Blocks: TypeAlias = Annotated[T, Role.SCOPED | Role.GRAPH | Role.BLOCKS]
+"""A `Graph` that lists basic blocks, where a definition has to dominate its uses.
+
+The first block is the entry. It needs no node of its own: its statements may stand in the list, before the others.
+"""
+
+Label: TypeAlias = Annotated[T, Role.DEF | Role.LABEL]
+"""Makes its node a basic block, and defines the variable by which it is a successor."""
+
+Successor: TypeAlias = Annotated[T, Role.SUCCESSOR]
+"""The labels of the blocks that control may go to from here. They must be of the same region."""
+
+Isolated: TypeAlias = Annotated[T, Role.SCOPED | Role.ISOLATED]
+"""A body that sees nothing defined outside its node, but for `Global` variables."""
 
 Export: TypeAlias = Annotated[T, Role.EXPORT]
 """Directly after a `Scoped` field: the variables of that body that stay visible to later siblings of the node."""
@@ -48,6 +72,9 @@ SymbolName: TypeAlias = Annotated[T, Role.SYMBOL_NAME]
 
 SymbolTable: TypeAlias = Annotated[T, Role.SYMBOL_TABLE]
 """Makes its node a module, and holds the members: a list of nodes with a `SymbolName`, or a dict of nodes by name."""
+
+SymbolRef: TypeAlias = Annotated[T, Role.SYMBOL_REF]
+"""The name of a member of the module, as in a call."""
 
 Hint: TypeAlias = Annotated[T, Role.HINT]
 """Printed and read back, but does not count for equality. A variable's first hint suggests its name."""

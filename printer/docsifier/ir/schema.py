@@ -29,8 +29,9 @@ class Namespace(Protocol):
 
 class Field:
     __slots__ = (
-        "closes", "counts", "default", "defines", "expect", "exports", "is_global", "name", "opens", "pattern",
-        "plain", "scalar", "scoped", "sequence", "symbol_name", "symbol_table", "unordered",
+        "blocks", "closes", "counts", "default", "defines", "expect", "exports", "graph", "is_global", "isolated",
+        "label", "name", "opens", "pattern", "plain", "scalar", "scoped", "sequence", "successor", "symbol_name",
+        "symbol_ref", "symbol_table", "unordered",
     )  # fmt: skip
 
     def __init__(self, name: str, role: Role, expect: Expect, default: object) -> None:
@@ -46,6 +47,12 @@ class Field:
         self.unordered = Role.UNORDERED in role
         self.symbol_name = Role.SYMBOL_NAME in role
         self.symbol_table = Role.SYMBOL_TABLE in role
+        self.symbol_ref = Role.SYMBOL_REF in role
+        self.graph = Role.GRAPH in role
+        self.blocks = Role.BLOCKS in role
+        self.label = Role.LABEL in role
+        self.successor = Role.SUCCESSOR in role
+        self.isolated = Role.ISOLATED in role
         self.counts = Role.HINT not in role
         self.sequence = expect.classes is not None and tuple in expect.classes and list in expect.classes
         """Annotated as a sequence, so it does not matter whether it holds a list or a tuple."""
@@ -136,6 +143,19 @@ class Schema:
     def structural(self) -> bool:
         """Whether it is a statement, or defines or scopes anything."""
         return self.statement or any(field.defines or field.scoped for field in self.fields)
+
+    @cached_property
+    def is_block(self) -> bool:
+        return any(field.label for field in self.fields)
+
+    @cached_property
+    def has_symbols(self) -> bool:
+        return any(field.symbol_name or field.symbol_ref for field in self.fields)
+
+    @cached_property
+    def has_control_flow(self) -> bool:
+        """Whether it has a role whose faults lexical scope does not show."""
+        return any(field.graph or field.successor or field.isolated or field.symbol_ref for field in self.fields)
 
     @cached_property
     def flat(self) -> bool:
@@ -289,6 +309,11 @@ def is_node(value: object) -> bool:
 
 def is_variable(value: object) -> bool:
     return kinds[type(value)] == VARIABLE
+
+
+def is_instruction(value: object) -> bool:
+    """Whether it is a statement that is itself the value it defines."""
+    return kinds[type(value)] == VARIABLE and schemas[type(value)].statement
 
 
 def is_flat(value: object) -> bool:

@@ -27,7 +27,18 @@ def analyse_scopes(ir: object, *, excuses: bool = True) -> ScopeAnalysis:
             found.faults = _analyse(ir, excused=excused).faults
         if misplaced:  # their declarations have to enclose their definitions, and the uses that were in scope, too
             found.common_prefix = _analyse(ir, undefined=misplaced).common_prefix
+        if any(schema.has_control_flow for schema in found.schemas.values()):
+            _add_control_flow(ir, found)
     return found
+
+
+def _add_control_flow(ir: object, found: ScopeAnalysis) -> None:
+    from .control_flow import control_flow_faults  # most IR has no need of it
+
+    at_fault = {id(fault.subject) for fault in found.faults}
+    found.ahead -= at_fault
+    if not (found.is_malformed or found.too_shared):
+        found.faults += [fault for fault in control_flow_faults(ir) if id(fault.subject) not in at_fault]
 
 
 def _analyse(ir: object, undefined: Collection[int] = (), excused: Collection[tuple[int, int]] = ()) -> ScopeAnalysis:
@@ -97,7 +108,10 @@ class ScopeAnalysis:
         self.too_shared = too_shared
         """Whether the IR is a DAG that cannot be unfolded. What is shared is then visited, and printed, once."""
         self.schemas: dict[type, Schema] = {}
+        self.ahead: set[int] = set()
+        """The variables that are used before their definitions, as a `Graph` allows."""
         self.depth = 0
+        self._graphs = [(-1, 0)]  # for each that is open, how many scopes were then, and how many uses had been met
         self._undefined, self._excused = undefined, excused
         self._repeats = self._matching = 0
         self._scopes = ScopeStack()
@@ -216,7 +230,11 @@ class ScopeAnalysis:
     def _role_field(self, value: object, field: Field, link: Link, depth: int) -> None:
         self._scopes.enter(field)
         self._matching += field.pattern
+        if field.graph:
+            self._graphs.append((len(self._scopes.starts), self.common_prefix.count))
         self._value(value, field.expect, field, link, depth, field.defines)
+        if field.graph:
+            self._graphs.pop()
         self._matching -= field.pattern
         self._settled.difference_update(map(id, self._scopes.leave(field, value)))
 
@@ -246,7 +264,11 @@ class ScopeAnalysis:
             self._globals.add(key)
         else:
             if key in self._free:
-                self._report("early", "is used before its definition", self._free[key][1], variable)
+                scopes, uses = self._graphs[-1]
+                if scopes == len(self._scopes.starts) and self.common_prefix.uses[key][0] >= uses:
+                    self.ahead.add(key)
+                else:
+                    self._report("early", "is used before its definition", self._free[key][1], variable)
             if key not in self._settled:
                 self._scopes.defined.append(variable)
         self._settled.add(key)

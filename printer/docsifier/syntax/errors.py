@@ -97,3 +97,7 @@ class ParseError(ValueError):
 
 class LimitError(ParseError):
     """Text that is refused because it passes one of the `Limits`."""
+
+
+class IncompleteError(ParseError):
+    """A program of which the file holds only a part: a dump cut short, or an excerpt with lines skipped."""

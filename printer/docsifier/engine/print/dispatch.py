@@ -99,6 +99,8 @@ class Dispatcher:
         self._recursion += 1
         try:
             if kind == VARIABLE:
+                if as_statement and schemas[type(value)].statement and not self._d.is_declared(value):
+                    return deeper(self._by_rule_or_generic, value, True)
                 return deeper(self._undefined, value)
             self._open[key] = self._nodes_open
             self._nodes_open += kind == NODE

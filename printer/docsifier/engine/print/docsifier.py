@@ -172,13 +172,13 @@ class IRDocsifier:
 
     # Frames and names
 
-    def frame(self, owner: object = None, *, token: str | None = None) -> Frame:
+    def frame(self, owner: object = None, *, token: str | None = None, scoping: bool = True) -> Frame:
         """A new scope, to use in `with`. `token` selects the rules registered for it, until the frame ends.
 
         Give `owner`, a node or a body, if `frame.stmts` will be printed: a free variable used only within the owner
-        is then declared there.
+        is then declared there. Without `scoping` it only collects statements, as for a basic block.
         """
-        return Frame(self.frames, owner, token)
+        return Frame(self.frames, owner, token, scoping=scoping)
 
     @property
     def current_frame(self) -> Frame:
@@ -205,6 +205,15 @@ class IRDocsifier:
                 frames.end_with(obj, scope)
             name = frames.factories[id(obj)]()
         return self.recorder.record_name(obj, name) if self.recorder.recording else name
+
+    def define_ahead(self, variable: object, hint: str | None = None) -> None:
+        """Name a variable where its `Graph` begins, for a syntax whose reader looks ahead for the definition.
+
+        Otherwise, one that is used before its definition gets a declaration.
+        """
+        key = id(variable)
+        if key not in self.frames.docs and (key in self._scopes.ahead or not self.is_declared(variable)):
+            self.frames.bind(variable, self.frames.stack[-1].scope, self.names.take(self._hint(variable, hint)))
 
     def _hint(self, obj: object, hint: str | None = None) -> str:
         hint = self.plan.hints.get(id(obj)) or (name_hint(obj) if hint is None else hint)

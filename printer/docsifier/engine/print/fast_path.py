@@ -67,6 +67,8 @@ def without_analysis(ir: object, dialect: Dialects | None, options: Options) -> 
         raise _GiveUp
     scopes = ScopeAnalysis()
     scopes.schemas = sound_classes(ir)
+    if any(schema.has_control_flow for schema in scopes.schemas.values()):
+        raise _GiveUp
     tables = Tables([*listed(dialect), *dialects_in(scopes.schemas)])
     rules = [
         rule

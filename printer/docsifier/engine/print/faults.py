@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from ...ir.faults import MALFORMED, Fault
-from ...ir.schema import is_variable
+from ...ir.schema import is_instruction, is_variable
 from ...syntax import doc
 from ..comments import add_beside
 from .frames import Frames
@@ -24,7 +24,7 @@ class FaultMarks:
         """The faults that were reached, in words, until their statement is finished."""
         for fault in faults:
             link = fault.link
-            while link is not None and is_variable(link[1]):
+            while link is not None and is_variable(link[1]) and not is_instruction(link[1]):
                 link = link[0]
             holder = id(link[1] if link else root)
             self.waiting.setdefault(holder, []).append(fault)

@@ -20,6 +20,7 @@ from ...ir.schema import (
     Field,
     Schema,
     fits,
+    is_instruction,
     kinds,
     read,
     schemas,
@@ -43,7 +44,7 @@ def _core(d: IRDocsifier, name: str, *args: doc.Expr) -> doc.Call:
 
 
 def print_value(d: IRDocsifier, item: Any, as_statement: bool) -> Result:
-    """A variable gives the constructor call that makes it."""
+    """A variable gives the constructor call that makes it or, as a statement, its definition."""
     kind = kinds[type(item)]
     if kind == SCALAR:
         if type(item) is bytes and len(item) > _LONGEST_INLINE_BYTES:
@@ -51,6 +52,8 @@ def print_value(d: IRDocsifier, item: Any, as_statement: bool) -> Result:
         return d.symbol("ds.Ellipsis") if item is ... else doc.Literal(item)  # a bare `...` stands for a body
     if item is ABSENT:
         return _node(d, Missing(), False)
+    if kind == VARIABLE and as_statement:
+        return [doc.ExprStmt(_slot(d, item, ANYTHING, defines=True))]
     if kind in (NODE, VARIABLE):
         return _marker(d, item) or _node(d, item, as_statement)
     if kind == ENUM:
@@ -145,13 +148,16 @@ def _is_default(content: Any, field: Field) -> bool:
 
 def _may_be_body(content: Any, field: Field, schema: Schema) -> bool:
     """Whether a field holds nothing but nodes that its annotation allows."""
-    if field.defines or field.exports or not fits(field.expect, type(content), schema.dialect):
+    if field.exports or not fits(field.expect, type(content), schema.dialect):
         return False
     if kinds[type(content)] != SEQUENCE:
-        return kinds[type(content)] == NODE
+        return kinds[type(content)] == NODE and not field.defines
+    if field.defines and not any(map(is_instruction, content)):
+        return False
     expect = field.expect
     return bool(content) and all(
-        kinds[type(item)] == NODE and fits(expect.at(position), type(item), schema.dialect)
+        (kinds[type(item)] == NODE or (field.defines and is_instruction(item)))
+        and fits(expect.at(position), type(item), schema.dialect)
         for position, item in enumerate(content)
     )
 

@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 from ...ir.equality import equal
 from ...ir.markers import Digest, Record, Stored
 from ...ir.path import Path, Step, steps_from
-from ...ir.schema import MAPPING, NODE, SCALAR, SEQUENCE, SET, VARIABLE, Field, canonical, kinds, read, schemas
+from ...ir.schema import MAPPING, NODE, SCALAR, SEQUENCE, SET, VARIABLE, Field, canonical, is_instruction, kinds, read, schemas
 from ...ir.stack import STRIDE, deeper
 from ...ir.traverse import defined_by
 from .align import Run, pairs_in
@@ -76,7 +76,7 @@ class Place:
 
 
 def is_statement(value: object) -> bool:
-    return kinds[type(value)] == NODE and schemas[type(value)].structural
+    return (kinds[type(value)] == NODE and schemas[type(value)].structural) or is_instruction(value)
 
 
 class Comparison:
@@ -90,7 +90,8 @@ class Comparison:
         self._function: tuple[At | None, At | None] = (None, None)
         self._statement: object = None
         self._seen: dict[tuple[int, int], tuple[object, object, bool]] = {}
-        self._depth = 0
+        self._depth = self._graphs = 0
+        self._ahead: list[Place] = []
 
     def compare(self, a: At, b: At, field: Field | None = None) -> None:
         """`field` is the one that holds the two, directly or through containers."""
@@ -125,6 +126,8 @@ class Comparison:
             self._mappings(a, b, field)
         elif kind == SET or (field is not None and field.unordered and _directly_in(a, field)):
             self._collections(a, b, field)
+        elif field is not None and field.graph:
+            self._graph(a, b, field)
         else:
             self._lists(a, b, field)
         self._seen[key] = (x, y, len(self.places) > count)
@@ -151,13 +154,35 @@ class Comparison:
         if pairing.forward.get(id(u)) == id(v):
             return
         fresh = pairing.unbound(u, v)
+        if not defines and fresh and self._graphs:
+            self._report("replaced", a, b)
+            return self._ahead.append(self.places[-1])
         if not defines and not (fresh and pairing.may_bind_at_use(u, v)):
             return self._report("replaced", a, b)
         pairing.bind(u, v)
-        if fresh and _same_class(u, v, None):
-            self._fields(a, b, schemas[type(u)].fields)
-        else:
+        if not (fresh and _same_class(u, v, None)):
             self._report("replaced", a, b)
+        elif is_instruction(u):
+            self._statement_fields(a, b, schemas[type(u)].fields)
+        else:
+            self._fields(a, b, schemas[type(u)].fields)
+
+    def _graph(self, a: At, b: At, field: Field | None) -> None:
+        """Uses that come before their definitions wait until those have been paired."""
+        self._graphs += 1
+        self._lists(a, b, field)
+        self._graphs -= 1
+        if self._graphs or not self._ahead:
+            return
+        waiting, outer, places = set(map(id, self._ahead)), (self._function, self._statement), self.places
+        self.places, self._ahead = [], []
+        for place in places:
+            if id(place) in waiting:
+                self._function, self._statement = place.function, place.statement
+                self._variables(place.before, place.after, defines=False)
+            else:
+                self.places.append(place)
+        self._function, self._statement = outer
 
     def _nodes(self, a: At, b: At) -> None:
         schema = schemas[type(a.value)]
@@ -233,7 +258,11 @@ class Comparison:
         if kinds[type(core_a.value)] == kinds[type(core_b.value)] == NODE and not _body_field(core_a.value):
             self.compare(core_a, core_b)
         elif not self._pairing.agree(core_a.value, core_b.value):
-            self._lists(core_a, core_b, None)
+            holder = _body_field(left[-1][0].value) if left else field
+            if holder is not None and holder.graph:
+                self._graph(core_a, core_b, holder)
+            else:
+                self._lists(core_a, core_b, holder if holder is not None and holder.defines else None)
         for each in reversed(later):
             self._statement_fields(*each)
 
@@ -262,6 +291,8 @@ class Comparison:
         xs, ys, functions = a.values(), b.values(), self._names[0]
         runs = self._pairing.in_order(xs, ys, names=self._names)
         self._note_renames((xs[i], ys[j]) for i, j in pairs_in(runs))
+        for i, j in pairs_in(runs) if field is not None and field.blocks else ():
+            self._pairing.bind_labels(xs[i], ys[j])
         start, inline = len(self.places), self._function != (None, None) and not any(map(is_statement, xs))
         for i, j in _in_order(runs, len(xs), len(ys)):
             if i is not None and j is not None and id(xs[i]) not in functions and self._same_constant(xs[i], ys[j]):

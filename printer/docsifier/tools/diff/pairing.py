@@ -8,6 +8,7 @@ from typing import Any
 
 from ...ir.schema import NODE, SEQUENCE, VARIABLE, kinds, name_hint, read, schemas
 from ...ir.stack import STRIDE, deeper
+from ...ir.traverse import defined_by, fields_of
 from .align import UNPAIRED, Partner, Run, align
 from .shapes import Shapes, header, likeness
 
@@ -35,6 +36,13 @@ class Pairing:
         self.backward.pop(self.forward.get(id(u), 0), None)
         self.forward.pop(self.backward.get(id(v), 0), None)
         self.forward[id(u)], self.backward[id(v)] = id(v), id(u)
+
+    def bind_labels(self, x: object, y: object) -> None:
+        """Those of two blocks that correspond, before any jump to them is compared."""
+        for field in fields_of(x) if type(x) is type(y) else ():
+            u, v = read(x, field.name), read(y, field.name)
+            if field.label and self.unbound(u, v) and self.left.declared(u) == self.right.declared(v):
+                self.bind(u, v)
 
     def unbound(self, u: object, v: object) -> bool:
         return id(u) not in self.forward and id(v) not in self.backward
@@ -120,6 +128,8 @@ class Pairing:
                         return _REWIRED
                 elif (left.first[u], right.first[v]) == (i, j):
                     price = price if self.left.uses[u] == self.right.uses[v] else _SUSPECT
+                elif left.first[u] > i and right.first[v] > j:
+                    continue
                 elif partner(left.first[u]) != right.first[v]:
                     return _REWIRED
             return price
@@ -191,10 +201,13 @@ class _Items:
             for item in items
         ]
         self.first: dict[int, int] = {}
-        """The item that first mentions each variable, which is the one that defines it if any does."""
+        """For each variable, the block that defines it, or else the item that first mentions it."""
         for position in reversed(range(len(items))):
             for variable in self.variables[position]:
                 self.first[variable] = position
+        for position, item in enumerate(items):
+            if kinds[type(item)] == NODE and schemas[type(item)].is_block:
+                self.first |= dict.fromkeys(map(id, defined_by(item)), position)
         self._shapes, self._items = shapes, [header(item) for item in items] if headers else items
 
     def features(self, position: int) -> frozenset[int]:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...bridges import adopt
+from ...dialects import prepared
 from ...engine.options import did_you_mean
 from ...engine.tables import Dialects
 from ...ir.equality import equal
@@ -138,11 +139,11 @@ def _tally(changes: list[Change]) -> str:
 
 
 def diff(a: object, b: object, dialect: Dialects | None = None) -> Diff:
-    """What changed from `a` to `b`, in any dialect. Renaming variables is no change. Live TVM objects are taken too.
+    """What changed from `a` to `b`, in any dialect. Renaming variables is no change. Foreign objects are taken too.
 
     `dialect` is needed only for print rules that the nodes do not bring themselves.
     """
-    a, b = adopt(a), adopt(b)
+    a, b = prepared(adopt(a), "diff"), prepared(adopt(b), "diff")
     with collector_paused():
         return deeper(_diff, a, b, dialect)
 

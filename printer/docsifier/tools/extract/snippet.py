@@ -17,7 +17,7 @@ from ...engine.read.parse import Surroundings
 from ...engine.tables import Dialects
 from ...ir.nodes import span_of
 from ...ir.span import Span
-from ...syntax.errors import Limits, ParseError
+from ...syntax.errors import IncompleteError, Limits, ParseError
 from ...syntax.scanning import inside_strings, masked
 from .boundaries import OMISSION
 
@@ -26,10 +26,6 @@ E = TypeVar("E", bound=ParseError)
 _MOST_OMISSIONS = 20
 _LEFT_OUT = "something is left out here, so the program is not whole"
 _UNDECODED = re.compile("[\udc80-\udcff]")
-
-
-class IncompleteError(ParseError):
-    """A program of which the file holds only a part: a dump cut short, or an excerpt with lines skipped."""
 
 
 @dataclass(frozen=True, eq=False)

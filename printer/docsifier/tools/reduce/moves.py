@@ -60,17 +60,18 @@ class Moves:
         if not is_region(site):
             return
         items = list(site.value)
+        are_parameters = site.names_variables and not any(map(is_statement, items))
         for start, end, pending in ranges(len(items), state):
             alone = end - start == 1
             # Used parameters go one at a time: rewiring would only bring them back, in another order.
-            spared = items[start:end] if site.names_variables and not alone else []
+            spared = items[start:end] if are_parameters and not alone else []
             spared = [item for item in spared if variant.mentions[id(item)] != 1]
             kept = rebuilt(site.value, [*items[:start], *spared, *items[end:]])
             if alone:
                 yield Edit(site, kept, tries=len(Rewiring), state=pending)
             elif len(spared) < end - start:
                 yield Edit(site, kept, state=pending)
-                if start and end == len(items) and not site.names_variables:  # what is left has to give the result
+                if start and end == len(items) and not are_parameters:  # what is left has to give the result
                     yield Edit(site, kept, rewirings=(Rewiring.LATEST,), state=pending)
 
     def rewrite_ranges(self, _variant: Variant, site: Site, state: Ranges | None) -> Iterator[Edit]:

@@ -10,7 +10,8 @@ from dataclasses import dataclass, fields
 from functools import partial
 from typing import Any, get_args
 
-from ...bridges import adopt, is_live, to_live
+from ...bridges import adapter_of, adopt
+from ...dialects import prepared
 from ...engine.options import did_you_mean
 from ...engine.tables import Dialects
 from .rules import Rules
@@ -32,8 +33,8 @@ class _Options:
 def reduce(ir: object, test: Callable[[Any], object], **options: Any) -> Any:
     """The smallest program found for which `test(program)` is true. A test that raises counts as false.
 
-    Raises NotInterestingError if it is false for `ir`. For a live TVM module or function, the candidates and the
-    result are live too. The options are:
+    Raises NotInterestingError if it is false for `ir`. For a foreign object, such as a TVM module, the candidates and
+    the result are such objects too. The options are:
 
     dialect      Rules and patterns that the nodes do not bring themselves.
     traversal    "single-path", or "multi-path", which explores more of each region's tree of variants.
@@ -75,8 +76,9 @@ def _run(
     arguments: Callable[[Variant], tuple[Any, ...]],
     options: _Options,
 ) -> tuple[Any, list[Any]]:
-    start = Variant(adopt(ir), passes)
-    test = partial(_on_live, test) if is_live(ir) else test
+    start, adapter = Variant(prepared(adopt(ir), "reduce"), passes), adapter_of(ir)
+    restore = adapter and adapter.restore
+    test = partial(_on_restored, restore, test) if restore else test
     executor = options.executor
     jobs = options.jobs or (1 if executor is None else os.cpu_count() or 1)
     with ExitStack() as stack:
@@ -92,8 +94,8 @@ def _run(
         finally:
             trials.abandon()
         result = trials.confirmed()
-    return to_live(result.ir) if is_live(ir) else result.ir, list(result.passes)
+    return restore(result.ir) if restore else result.ir, list(result.passes)
 
 
-def _on_live(test: Callable[..., object], ir: object, *passes: object) -> object:
-    return test(to_live(ir), *passes)
+def _on_restored(restore: Callable[[Any], Any], test: Callable[..., object], ir: object, *passes: object) -> object:
+    return test(restore(ir), *passes)

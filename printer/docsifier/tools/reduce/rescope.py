@@ -29,7 +29,7 @@ from ...ir.schema import (
 )
 from ...ir.scopes import ScopeStack, is_too_shared
 from ...ir.stack import STRIDE, deeper
-from ...ir.traverse import children, defined_by, defined_in, walk
+from ...ir.traverse import children, defined_by, defined_in, fields_of, walk
 from .rules import Rejected, Rules
 
 
@@ -82,6 +82,10 @@ class Rescoping:
         self._digester = Digester(by_identity=True)
         self._done: dict[int, tuple[object, Any]] = {}
         self._open: set[int] = set()
+        self._graphs = self._isolation = 0  # how many are open; where in the scopes the innermost isolated node begins
+        self._positions: dict[int, int] = {}
+        self._entry: object = None
+        self._aside: set[int] = set()  # defined in a finished block other than the entry, so perhaps not dominating
 
     @cached_property
     def _still_defined(self) -> set[int]:
@@ -133,15 +137,25 @@ class Rescoping:
     def _node(self, node: object, depth: int) -> Any:
         schema, old = schemas[type(node)], children(node)
         new: list[Any] = []
-        parameters = None
+        parameters, first = None, len(self._scopes.defined)
+        outer = self._signature, self._isolation, self._entry
+        if is_isolated := schema.has_control_flow and any(field.isolated for field in schema.fields):
+            self._signature = None
         for position, (field, value) in enumerate(zip(schema.fields, old, strict=True)):
             self._scopes.enter(field)
             self._matching += field.pattern
-            if field.exports and kinds[type(value)] == SEQUENCE:
+            self._graphs += field.graph
+            self._isolation = first if field.isolated else self._isolation
+            self._entry = next(iter(children(value)), None) if field.blocks else self._entry
+            if field.successor:
+                new.append(self._successors(value, field, schema.dialect, depth))
+            elif field.exports and kinds[type(value)] == SEQUENCE:
                 new.append(self._exports(value, field, schema.dialect, depth))
             else:
                 new.append(self._value(value, field.expect, schema.dialect, depth, field if field.defines else None))
             self._matching -= field.pattern
+            self._graphs -= field.graph
+            self._isolation, self._entry = outer[1:]
             if field.closes:
                 self._indexed = min(self._indexed, self._scopes.starts[-field.closes])
                 self._visible.difference_update(map(id, self._scopes.leave(field, new[-1])))
@@ -153,7 +167,25 @@ class Rescoping:
             self._visible.difference_update(map(id, added))
             if added:
                 new[parameters] = self._rules.remade(new[parameters], [*new[parameters], *added])
+        if is_isolated:
+            self._signature = outer[0]
+        if schema.is_block and node is not self._entry:
+            self._aside.update(map(id, self._scopes.defined[first:]))
         return self._remade(node, old, new)
+
+    def _successors(self, value: Any, field: Field, dialect: Namespace | None, depth: int) -> Any:
+        """A jump to a block that is gone goes on to where that block went."""
+        if kinds[type(value)] == SEQUENCE:
+            return self._remade(value, list(value), [self._successors(each, field, dialect, depth) for each in value])
+        labels, seen = [value], {id(value)}
+        for label in labels:
+            if id(label) not in self._definers or id(label) in self._still_defined:
+                return self._value(label, field.expect, dialect, depth, None)
+            for node in walk(self._definers[id(label)]):
+                targets = defined_in([read(node, each.name) for each in fields_of(node) if each.successor])
+                labels += [target for target in targets if id(target) not in seen]
+                seen.update(map(id, targets))
+        raise Rejected
 
     def _exports(self, value: Any, field: Field, dialect: Namespace | None, depth: int) -> Any:
         """An export that lost its definition passes to another variable of the same body, or else goes."""
@@ -177,6 +209,7 @@ class Rescoping:
             return self._current.get(id(variable), variable)
         new = self._matched[id(variable)] if id(variable) in self._matched else self._refreshed(variable, depth)
         self._visible.add(id(new))
+        self._positions[id(new)] = len(self._scopes.defined)
         self._scopes.defined.append(new)
         return new
 
@@ -202,7 +235,8 @@ class Rescoping:
         if id(known := self._current.get(key)) in self._visible:
             return known
         matches = self._matching and (key not in self._definers or key in self._still_defined)
-        if matches or name_hint(variable) in self._tolerated:
+        is_ahead = self._graphs and known is None and key in self._still_defined
+        if matches or is_ahead or name_hint(variable) in self._tolerated:
             matched = self._matched[key] = self._refreshed(variable, depth) if known is None else known
             self._visible.add(id(matched))
             return matched
@@ -235,21 +269,27 @@ class Rescoping:
 
     def _earlier(self, variable: object) -> Any:
         if self._rewiring is Rewiring.LATEST:
-            return self._scopes.defined[-1] if self._scopes.defined else None
+            return next(filter(self._is_usable, self._scopes.defined[-1:]), None)
         if self._rewiring is not Rewiring.EARLIER:
             return None
         for each in self._scopes.defined[self._indexed :]:
             self._by_type.setdefault(self._type(each), []).append(each)
         self._indexed = len(self._scopes.defined)
         alike = self._by_type.get(self._type(variable), [])
-        while alike and id(alike[-1]) not in self._visible:
+        while alike and (id(alike[-1]) not in self._visible or id(alike[-1]) in self._aside):
             alike.pop()
-        return alike[-1] if alike else None
+        return next(filter(self._is_usable, alike[-1:]), None)
+
+    def _is_usable(self, variable: object) -> bool:
+        key = id(variable)
+        return key not in self._aside and self._positions.get(key, self._isolation) >= self._isolation
 
     def _type(self, variable: object) -> object:
-        """Equal for variables that differ in nothing but their names."""
+        """Equal for variables that differ in nothing but their names. An instruction's type is its field `type`."""
         schema = schemas[type(variable)]
         fields = [read(variable, each.name) for each in schema.fields if each.counts and each.name != schema.hint_field]
+        if schema.statement:
+            return "instruction", self._digester.digest(read(variable, "type"))
         return type(variable), self._digester.digest(fields)
 
     def _parameter(self, variable: object, depth: int) -> Any:
