@@ -6,13 +6,18 @@ from typing import Any
 
 from . import engine
 from .bridges import adopt, is_live
-from .dialects import default_dialect
+from .dialects import default_dialect, format_of, recognise
 from .engine import Options
+from .engine.formats import Input
 from .engine.tables import Dialects, listed
 from .ir import equality
 from .ir import verify as verifying
 from .ir.stack import collector_paused
 from .syntax.errors import UNLIMITED, Limits, ParseError
+from .syntax.parse import normalise_line_ends
+from .syntax.size import check_size
+
+_LOOKED_AT = 1 << 15  # characters
 
 
 def script(ir: object, dialect: Dialects | None = None, **options: Any) -> str:
@@ -49,10 +54,20 @@ def parse(
     filename: str = "<string>",
     limits: Limits | None = None,
 ) -> Any:
-    """The IR of one program, by default in TVMScript. Nothing in the text is run. Raises ParseError.
+    """The IR of one program. Nothing in the text is run. Raises ParseError.
 
-    Every statement gets a span; with `spans=True`, every node does. `filename` appears in spans and errors.
+    Without a dialect, it is TVMScript unless it shows itself to be MLIR, or the script of MLIR or ONNX. Every statement
+    gets a span; with `spans=True`, every node of a script does. `filename` appears in spans and errors.
     """
+    if dialect is None and isinstance(text, str):
+        dialect, is_script = recognise(text[:_LOOKED_AT].removeprefix("\ufeff").split("\n")) or (None, True)
+        if not is_script and (format := format_of(dialect)) is not None:
+            text = normalise_line_ends(text)
+            try:
+                check_size(text, limits or Limits())
+                return format.read(Input(text, filename, limits or Limits()))
+            except ParseError as error:
+                raise error.locate(text, filename) from None
     return engine.parse(
         text, default_dialect() if dialect is None else dialect, spans=spans, filename=filename, limits=limits
     )

@@ -2,7 +2,7 @@
 
 from .engine import Dialect, Options
 from .engine.conventions import Conventions, Dump
-from .engine.formats import Extent, Format, Passage
+from .engine.formats import Extent, Format, Input, Passage
 from .engine.options import did_you_mean
 from .engine.print.docsifier import IRDocsifier
 from .engine.print.frames import Frame
@@ -44,7 +44,7 @@ from .syntax.statements import logical_lines
 __all__ = [
     "BINARY", "MALFORMED", "STRING_OR_COMMENT", "UNARY", "UNLIMITED", "Blocks", "Conventions", "Def", "Diagnostic",
     "Dialect", "Digest", "Dump", "Export", "Extent", "Format", "Frame", "FreeName", "Global", "Graph", "Hint",
-    "IRDocsifier", "Ignored", "IncompleteError", "Isolated", "Label", "LimitError", "Limits", "MalformedError",
+    "IRDocsifier", "Ignored", "IncompleteError", "Input", "Isolated", "Label", "LimitError", "Limits", "MalformedError",
     "NameTable", "Options", "ParseError", "Passage", "Path", "Pattern", "ReadFrame", "Reader", "Record", "Remarks",
     "Scoped", "SequentialSpan", "Span", "Stored", "Successor", "SymbolName", "SymbolRef", "SymbolTable", "Unknown",
     "UnlessUsed", "Unordered", "ValueTable", "analyse_scopes", "assigned_in", "bodies_of", "check_parameters",

@@ -36,7 +36,7 @@ def _check_file(path: str, reading: Reading) -> int:
 def _check(snippet: Snippet, alone: bool, reading: Reading) -> int:
     name = snippet.filename if alone else f"{snippet.filename}:{snippet.line}: {snippet.title}"
     ir = snippet.ir
-    if faults := _faults(snippet, ir):
+    if (faults := _faults(snippet, ir)) and snippet.format is None:
         faults = _faults(snippet, snippet.parse(spans=True))  # slower, but it gives columns
     for note in (each for each in faults if each.severity == "note"):
         click.echo(_located(replace(note, message=f"note: {note.message}"), snippet))
@@ -53,11 +53,13 @@ def _check(snippet: Snippet, alone: bool, reading: Reading) -> int:
 
 
 def _faults(snippet: Snippet, ir: object) -> list[Diagnostic]:
+    if snippet.format is not None:
+        return faults_of(snippet, ir)
     texts = snippet.text, snippet.surroundings.text if snippet.surroundings else ""
     return faults_of(snippet, ir) + missing_names_in_text(ir, *texts) + snippet.conventions.notes(ir, *texts)
 
 
 def _located(diagnostic: Diagnostic, snippet: Snippet) -> str:
-    if diagnostic.span is None:
+    if diagnostic.span is None or not snippet.text:
         return f"{snippet.filename}: {diagnostic}"
     return f"{diagnostic}\n{snippet.point_at(diagnostic.span)}"

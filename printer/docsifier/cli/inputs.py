@@ -12,6 +12,7 @@ from typing import Any
 
 import click
 
+from ..dialects import BUILT_IN, built_in
 from ..engine import Dialect
 from ..syntax.errors import Limits, ParseError
 from ..tools.extract import Snippet, extract_file
@@ -64,7 +65,7 @@ def load_object(reference: str) -> Any:
 def _dialects(_ctx: click.Context, _param: click.Parameter, references: tuple[str, ...]) -> dict[str, Dialect]:
     dialects = {}
     for reference in references:
-        dialects[reference] = dialect = load_object(reference)
+        dialects[reference] = dialect = built_in(reference) if reference in BUILT_IN else load_object(reference)
         if not isinstance(dialect, Dialect):
             raise click.BadParameter(f"'{reference}' is a {type(dialect).__name__}, not a Dialect")
     return dialects
@@ -74,7 +75,7 @@ def reads_programs(command: Callable[..., int]) -> Callable[..., None]:
     """Add the options for reading, pass them as `reading`, and exit with the status that the command returns."""
 
     @click.option("--dialect", "dialects", multiple=True, callback=_dialects, metavar="MODULE:NAME",
-                  help="Read this dialect instead of TVMScript. Repeat it to combine several.")  # fmt: skip
+                  help="Your own dialect, or mlir or onnx where a file does not show that. Repeatable.")  # fmt: skip
     @click.option("--max-size", type=click.IntRange(min=1), default=Limits().max_size, metavar="BYTES",
                   help="Refuse a larger program, after decompression.", show_default=True)  # fmt: skip
     @click.option("--max-depth", type=click.IntRange(min=1), default=Limits().max_depth, metavar="LEVELS",

@@ -17,9 +17,9 @@ INTERRUPTED = 130
 _MARKED_LINES = 10
 
 
-def write_output(path: str, text: str) -> None:
+def write_output(path: str, text: str | bytes) -> None:
     """Compressed if the name ends in `.gz`. Raises InputError."""
-    data = text.encode("utf-8", "backslashreplace")
+    data = text.encode("utf-8", "backslashreplace") if isinstance(text, str) else text
     data = gzip.compress(data, mtime=0) if path.endswith(".gz") else data
     try:
         write_atomically(path, data)

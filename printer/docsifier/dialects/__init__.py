@@ -5,38 +5,48 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 from importlib import import_module
+from itertools import islice
 from typing import Any, NamedTuple
 
 from ..engine import Dialect
 from ..engine.conventions import Conventions
 from ..engine.formats import Format
 from ..engine.tables import Dialects, Tables, listed
-from ..ir.schema import schema_of
+from ..ir.schema import is_node, schema_of
 
 
 class Signs(NamedTuple):
     """How to tell a dialect's files without importing it."""
 
     suffix: str
-    line: str | None = None
-    """A pattern that a line of its own format has. A binary format has none."""
-    magic: bytes = b"(?!)"
+    magic: bytes
     """A pattern of the first bytes of its binary files."""
+    script: str
+    """A pattern of how a line of its script begins."""
+    text: str = "(?!)"
+    """A pattern of a line of its own text."""
+    words: tuple[str, ...] = ()
+    """Each such line holds one of these."""
 
 
 BUILT_IN = {
     "mlir": Signs(
         ".mlir",
-        r"// (?:-----//|\*\*\*) IR Dump |^(?:[^\"'#]*\s)?(?:\"\w+\.[\w.]+\"\(\) [<(]|%[\w:]+ = \"?\w+\.\w|\w+\.func (?:\w+ )*@"
-        r"|module (?:@\S+ )?(?:attributes )?\{|#\w+ = (?:affine_map<|loc\())",
         rb"ML\xefR",
+        r'with mlir\.|@\w+\.func\(|(?:metadata = ds\.metadata\(\{| +)"mlir\.',
+        r"""// (?:-----//|\*\*\*) IR Dump |^(?:[^"'#]*\s)?(?:"\w+\.[\w.]+"\(\) [<(]|%[\w:]+ = "?\w+\.\w"""
+        r"|\w+\.func (?:\w+ )*@|module (?:@\S+ )?(?:attributes )?\{|#\w+ = (?:affine_map<|loc\())",
+        ("IR Dump", '"() ', "%", ".func ", "module ", "affine_map<", "loc("),
     ),
-    "onnx": Signs(".onnx", magic=rb"\x08[\x01-\x20][\x12\x1a\x22\x28\x32\x3a\x42]"),
+    "onnx": Signs(
+        ".onnx",
+        rb"\x08[\x01-\x20][\x12\x1a\x22\x28\x32\x3a\x42]",
+        r'(?:@|with )onnx\.|(?:metadata = ds\.metadata\(\{| +)"onnx\.',
+    ),
 }
 """Those beside the default, by the names of their packages here."""
 
-_SCRIPT = rf'(?:@|with |(?:metadata = ds\.metadata\(\{{| +)")({"|".join(BUILT_IN)})\.(?:[a-z]+\b|[A-Z])'
-_DEFAULT = re.compile(r"\s*(?:@\w|# from |import \w|from [\w.]+ import |(?:def|class) \w)")
+_SURELY_DEFAULT = re.compile(r"\s*(?:@(?:[A-Z]\w?|tvm|tilelang)\.|# from tvm)|import \w|from [\w.]+ import ")
 _FIRST_LINES, _WIDEST = 10_000, 400
 
 
@@ -47,21 +57,33 @@ def built_in(name: str) -> Dialect:
 
 def recognise(lines: Iterable[str]) -> tuple[Dialect, bool] | None:
     """The dialect of a text, unless that is the default, and whether the text is a script. It reads few lines."""
-    for _, line in zip(range(_FIRST_LINES), lines, strict=False):
-        line = line[:_WIDEST]
-        if any(f"{name}." in line for name in BUILT_IN) and (script := re.match(_SCRIPT, line)):
-            return built_in(script[1]), True
-        if _DEFAULT.match(line):
+    for whole in islice(lines, _FIRST_LINES):
+        line = whole[:_WIDEST]
+        if _SURELY_DEFAULT.match(line):
             break
-        for name, signs in BUILT_IN.items() if "{" in line or "=" in line or "IR" in line or "@" in line else ():
-            if signs.line and re.search(signs.line, line):
+        for name, signs in BUILT_IN.items():
+            if (f"{name}." in line or ".func(" in line) and re.match(signs.script, line):
+                return built_in(name), True
+            if any(word in line for word in signs.words) and re.search(signs.text, line):
                 return built_in(name), False
     return None
 
 
+def recognise_binary(start: bytes, filename: str) -> Dialect | None:
+    """By the first bytes of a file or, for a dialect that has no text, by its name."""
+    for name, signs in BUILT_IN.items():
+        if re.match(signs.magic, start) or (not signs.words and has_suffix(filename, name)):
+            return built_in(name)
+    return None
+
+
+def has_suffix(filename: str, name: str) -> bool:
+    return filename.lower().removesuffix(".gz").endswith(BUILT_IN[name].suffix)
+
+
 def dialect_of(ir: object) -> Dialect | None:
     """That of the root, or of the first in a list."""
-    schema = schema_of(ir[0] if type(ir) in (list, tuple) and isinstance(ir, list | tuple) and ir else ir)
+    schema = schema_of(ir[0] if isinstance(ir, list | tuple) and not is_node(ir) and ir else ir)
     return schema.dialect if schema and isinstance(schema.dialect, Dialect) else None
 
 

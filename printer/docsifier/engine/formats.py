@@ -6,7 +6,21 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, Literal, NamedTuple
 
 from ..ir.path import Path
+from ..syntax.doc import Position
 from ..syntax.errors import Limits
+
+
+class Input(NamedTuple):
+    """One program to read."""
+
+    data: Any
+    """Text with `\\n` for each line end, or bytes if the format is binary."""
+    filename: str = "<string>"
+    limits: Limits = Limits()
+    place: Callable[[Position], Position] = lambda position: position
+    """Turns a position in `data` into one in the file, for spans. The caller moves those of errors."""
+    memo: dict[Any, Any] | None = None
+    """Kept from one dump of a log to the next, so that what has not changed need not be read again."""
 
 
 class Passage(NamedTuple):
@@ -37,8 +51,7 @@ class Format(NamedTuple):
     """docs/authoring.md gives the arguments of each hook. A binary format needs only the first three."""
 
     name: str
-    read: Callable[[Any, str, int, Limits, dict[Any, Any] | None], Any]
-    """From the text or bytes, the file's name, the first line's number, the limits and a memo."""
+    read: Callable[[Input], Any]
     write: Callable[[Any], str | bytes]
     comment: str | None = None
     """How a comment begins. A binary format has none."""
@@ -46,9 +59,11 @@ class Format(NamedTuple):
     opening: str = "(?!)"
     """A pattern of how a program or the header of a dump begins. What stands before that is a logger's prefix."""
     opening_words: Sequence[str] = ()
-    """Each opening holds one of these."""
+    """Each opening holds one of these, and a header the first."""
     statement: str = "(?!)"
     """A pattern of how a line begins that is surely a program's."""
+    heading: Callable[[str | None, str | None, bool], str] = lambda _label, _when, _failed: ""
+    """The line above each of several programs."""
     listing: Callable[[Any, Sequence[Path]], tuple[list[str], list[Extent]]] | None = None
     """The lines that diffs show, and where each path leads in them. Without it, diffs show the script."""
     comments_in: Callable[[str], Iterable[str]] = lambda _text: ()

@@ -11,9 +11,10 @@ import os
 import re
 import sys
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 from typing import Any, cast
 
 from ..syntax.errors import Limits
@@ -21,6 +22,7 @@ from ..syntax.errors import Limits
 STDIN = "-"
 
 _CHUNK = 1 << 16
+_LARGEST_BINARY = 1 << 31  # bytes, unless a limit is given; weights take no more memory than they do room
 _LINE_END = re.compile(r"\r\n?|\n")
 _CONTROL = re.compile(r"[\0-\x07\v\x0e-\x1a\x1c-\x1f]")
 _PADDING = re.compile(rb"\A\0{4,}")  # left in a log that was truncated while it was being written
@@ -99,9 +101,19 @@ def read_lines(path: str | os.PathLike[str], limits: Limits | None = None) -> It
 
     A byte that is not text comes out as a lone surrogate, since in a log it is rarely part of a program.
     """
+    return cast("Iterator[str]", read_lines_or_bytes(path, limits, lambda _start: False))
+
+
+def read_lines_or_bytes(
+    path: str | os.PathLike[str], limits: Limits | None, is_binary: Callable[[bytes], object]
+) -> Iterator[str | bytes]:
+    """As `read_lines`, unless `is_binary(start)` holds. Then the only item is all the bytes."""
     most, name, blank = (limits or Limits()).max_size, name_of(path), True
     with _opened(path) as (file, _):
         chunk = file.read(_CHUNK)
+        if chunk and is_binary(chunk):
+            yield _at_most(file, _LARGEST_BINARY if most == Limits().max_size else most, name, chunk)
+            return
         _refuse_binary(chunk, name)
         encoding = encoding_of(chunk)
         errors = "surrogateescape" if encoding.startswith("utf-8") else "replace"
@@ -146,9 +158,9 @@ def _opened(path: str | os.PathLike[str]) -> Iterator[tuple[io.BufferedIOBase, b
         raise InputError(f"{name_of(path)}: {reason_of(error)}") from None
 
 
-def _at_most(file: io.BufferedIOBase, most: int, name: str) -> bytes:
+def _at_most(file: io.BufferedIOBase, most: int, name: str, start: bytes = b"") -> bytes:
     chunks, size = [], 0
-    while chunk := file.read(_CHUNK):
+    for chunk in chain([start], iter(lambda: file.read(_CHUNK), b"")):
         chunks.append(chunk)
         size += len(chunk)
         if size > most:

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
 
 from ... import engine
-from ...dialects import default_dialect
+from ...dialects import default_dialect, dialect_of, format_of
 from ...engine import Options, comments
+from ...engine.formats import Extent
 from ...engine.tables import Dialects
 from ...ir.path import Path
 from ...ir.schema import read, schemas
@@ -69,10 +71,16 @@ class Side:
         self._root, self._dialect = root, dialect
 
     def rows(self, function: At | None, marks: list[_Mark], sugar: bool) -> tuple[list[_Row], bool]:
-        if function is None or function.link is None:
-            return _print(self._root, marks, self._dialect, sugar)
-        start = len(function.path().steps)
+        is_root = function is None or function.link is None
+        start = 0 if function is None else len(function.path().steps)
         inner = [mark._replace(path=Path(mark.path.steps[start:])) for mark in marks]
+        format = format_of(dialect_of(self._root))
+        if format is not None and format.listing is not None:
+            with suppress(AttributeError, TypeError):  # malformed IR has only a script
+                ir = self._root if function is None else function.value
+                return _rows(*format.listing(ir, [mark.path for mark in inner]), inner), False
+        if function is None or is_root:
+            return _print(self._root, marks, self._dialect, sugar)
         rows, hidden = _print(function.value, inner, self._dialect, sugar)
         if any((row.changed or not marks) and _CONSTANT.search(row.text) for row in rows):
             self._renumber_constants(rows)
@@ -150,6 +158,20 @@ def _has_body(node: object) -> bool:
 
 def _is_lines(value: object) -> bool:
     return type(value) is str and "\n" in value
+
+
+def _rows(lines: list[str], extents: list[Extent], marks: list[_Mark]) -> list[_Row]:
+    """For a dialect that is listed in a format of its own."""
+    rows = [_Row(line) for line in lines]
+    for (first, last, columns), mark in zip(extents, marks, strict=True):
+        row = rows[first]
+        row.notes += [mark.note] if mark.note else []
+        if columns is not None and mark.how == "part":
+            under = row.underline.ljust(columns[1])
+            row.underline = under[: columns[0]] + "^" * (columns[1] - columns[0]) + under[columns[1] :]
+        for each in rows[first : last + 1] if mark.how == "compound" else (row, rows[last]):
+            each.changed = True
+    return rows
 
 
 def _print(ir: object, marks: list[_Mark], dialect: Dialects | None, sugar: bool) -> tuple[list[_Row], bool]:

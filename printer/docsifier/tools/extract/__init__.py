@@ -3,23 +3,29 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, islice, tee
+from typing import Any
 
-from ...engine.tables import Dialects
-from ...syntax.errors import Limits
+from ...dialects import BUILT_IN, built_in, format_of, has_suffix, recognise, recognise_binary
+from ...engine import Dialect
+from ...engine.tables import Dialects, listed
+from ...syntax.errors import IncompleteError, Limits
 from ...syntax.parse import normalise_line_ends
-from ..files import STDIN, InputError, name_of, read_lines
+from ..files import STDIN, InputError, name_of, read_lines, read_lines_or_bytes
 from .finding import Finder
 from .folders import dumps_in
 from .formats import NOTEBOOK
 from .patterns import Patterns
-from .snippet import IncompleteError, Snippet
+from .prefixes import ESCAPE
+from .snippet import Snippet
 
 __all__ = ["IncompleteError", "InputError", "Snippet", "extract", "extract_file", "extract_lines"]
 
-_FEW_LINES = 100
+_FEW_LINES, _FEW_BYTES = 100, 4096
+_SCRIPT = re.compile(r"(?:with |@)\w+\.\w+\(|metadata = ds\.")
 
 
 def extract(
@@ -28,7 +34,7 @@ def extract(
     """Every program in a script, a log, Markdown, a patch, a notebook or Python source, in order."""
     if not isinstance(text, str):
         raise TypeError(f"extract() takes text, not {type(text).__name__}")
-    return list(_in_lines(normalise_line_ends(text).split("\n"), Finder(Patterns(dialect), filename, limits)))
+    return list(_in_text(normalise_line_ends(text).split("\n"), dialect, filename, limits))
 
 
 def extract_lines(
@@ -36,7 +42,7 @@ def extract_lines(
 ) -> Iterator[Snippet]:
     """As `extract`, for lines with or without their ends. Only one dump of each stream of a log is held at a time."""
     bare = (line.rstrip("\r\n").removeprefix("\ufeff") for line in lines)
-    return _in_lines(bare, Finder(Patterns(dialect), filename, limits))
+    return _in_text(bare, dialect, filename, limits)
 
 
 def extract_file(
@@ -45,19 +51,63 @@ def extract_file(
     """As `extract_lines`, for a file, `-` or a folder of dumps. Raises InputError if it is unusable or has none."""
     if path != STDIN and os.path.isdir(path):
         return _in_folder(name_of(path), dialect, limits)
-    return some_programs(read_lines(path, limits), dialect, name_of(path), limits)
+    return _in_file(path, dialect, limits)
+
+
+def _in_file(path: str | os.PathLike[str], dialect: Dialects | None, limits: Limits | None) -> Iterator[Snippet]:
+    name = name_of(path)
+    content: Iterator[Any] = read_lines_or_bytes(path, limits, lambda start: _binary_dialect(start, dialect, name))
+    first = next(content)
+    if isinstance(first, str):
+        yield from some_programs(chain([first], content), dialect, name, limits)
+    elif (found := _binary_dialect(first, dialect, name)) and (format := format_of(found)):
+        from .formatted import binary_snippet
+
+        yield binary_snippet(first, found, format, name, limits)
+
+
+def _binary_dialect(start: bytes, dialect: Dialects | None, name: str) -> Dialect | None:
+    found = recognise_binary(start, name)
+    if found is not None or dialect is None:
+        return found
+    binary = next((each for each in listed(dialect) if (format := format_of(each)) and format.comment is None), None)
+    return binary if b"\0" in start[:_FEW_BYTES] else None
 
 
 def some_programs(
     lines: Iterable[str], dialect: Dialects | None, name: str, limits: Limits | None
 ) -> Iterator[Snippet]:
     """Those in a file's lines. If there are none, the InputError says what the file holds instead."""
-    finder, empty = Finder(Patterns(dialect), name, limits), True
-    for snippet in _in_lines(lines, finder):
+    passed_over, empty = list[str](), True
+    for snippet in _in_text(lines, dialect, name, limits, passed_over):
         empty = False
         yield snippet
     if empty:
-        raise finder.no_program()
+        raise InputError(next(iter(passed_over), f"{name}: there is no program in this file"))
+
+
+def _in_text(
+    lines: Iterable[str], dialect: Dialects | None, name: str, limits: Limits | None, passed_over: list[str] | None = None
+) -> Iterator[Snippet]:
+    lines, ahead = tee(lines)
+    dialect, own = _language((ESCAPE.sub("", line) if "\x1b" in line else line for line in ahead), dialect, name)
+    del ahead  # or it would hold every line
+    if own is not None and (format := format_of(own)) is not None:
+        from .formatted import formatted_snippets
+
+        yield from formatted_snippets(lines, own, format, name, limits)
+    else:
+        yield from _in_lines(lines, Finder(Patterns(dialect), name, limits, [] if passed_over is None else passed_over))
+
+
+def _language(lines: Iterable[str], given: Dialects | None, name: str) -> tuple[Dialects | None, Dialect | None]:
+    """The dialects of a text and, if it is no script, the one in whose format it is."""
+    if given is None:
+        named = next((built_in(each) for each in BUILT_IN if has_suffix(name, each)), None)
+        found, is_script = recognise(lines) or (named, False)
+        return found, None if is_script else found
+    own = next((each for each in listed(given) if (format := format_of(each)) and format.passages), None)
+    return given, None if own is None or any(map(_SCRIPT.match, islice(lines, _FEW_LINES))) else own
 
 
 def _in_lines(lines: Iterable[str], finder: Finder) -> Iterator[Snippet]:

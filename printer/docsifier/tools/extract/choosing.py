@@ -46,7 +46,7 @@ def _chosen(snippets: Iterable[Snippet], choice: str, name: str) -> Iterator[tup
     for number, snippet in enumerate(snippets, 1):
         listing.add(number, snippet)
         last.append((number, snippet))
-        if number == wanted or (wanted is None and choice in (snippet.label, snippet.title, snippet.stream)):
+        if number == wanted or (wanted is None and choice in _names(snippet)):
             found = True
             yield number, snippet
             if number == wanted:
@@ -55,6 +55,12 @@ def _chosen(snippets: Iterable[Snippet], choice: str, name: str) -> Iterator[tup
         yield last[0]
     elif not found:
         raise InputError(f"{name}: there is no program '{choice}' here. It holds:\n{listing}")
+
+
+def _names(snippet: Snippet) -> list[str | None]:
+    """A label such as `CSE (cse)` is two names as well."""
+    both = re.fullmatch(r"(.+) \(([\w-]+)\)", snippet.label or "")
+    return [snippet.label, snippet.title, snippet.stream, *(both.groups() if both else ())]
 
 
 class _Listing:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 
 from ...engine import comments
 from ...engine.read.origin import Origin
-from ...syntax.errors import LimitError, Limits, ParseError
+from ...syntax.errors import IncompleteError, LimitError, Limits, ParseError
 from ...syntax.scanning import left_open, masked
 from ..files import InputError
 from .boundaries import decorated_blocks, has_banner, indent_of, leading_code, looks_like_code, without_prose
@@ -19,7 +19,7 @@ from .headers import Header
 from .patches import VERBOSE, Hunk, changed_programs, hunks_in
 from .patterns import Patterns
 from .sections import Section, sections
-from .snippet import IncompleteError, Snippet
+from .snippet import Snippet
 from .tracebacks import drop_test_source
 
 _IMPORT = re.compile(r"\s*(?:import [\w.]+|from (?!__future__)[\w.]+ import )")

@@ -140,7 +140,7 @@ def _code(line: str, patterns: Patterns) -> re.Match[str] | None:
     return patterns.code.search(line[: 10 * _LONGEST])
 
 
-def _pattern(prefix: str) -> str:
+def pattern_of(prefix: str) -> str:
     """It takes the one space that usually follows. Any others are indentation."""
     text, pieces, done = prefix.rstrip(), [], 0
     for field in _FIELD.finditer(text):
@@ -164,7 +164,7 @@ def _shared(lead: str, following: Iterator[str], patterns: Patterns) -> tuple[st
                     return own, 0
                 unprefixed = own if unprefixed is None else unprefixed  # or else another process wrote it
             is_like = letters.startswith(own.translate(_WITHOUT_NUMBERS))  # much faster than a pattern
-            if own.strip() and is_like and (match := re.match(rf"{_pattern(own.rstrip())}(?!(?<=\w)\w)", lead)):
+            if own.strip() and is_like and (match := re.match(rf"{pattern_of(own.rstrip())}(?!(?<=\w)\w)", lead)):
                 return own if lead[match.end() :][:1].isspace() else own.rstrip(), 0
             if others > _MOST_PREFIXES:
                 break
@@ -185,7 +185,7 @@ def _opens_message(lead: str, rest: str, shared: str, source: Iterator[str], pat
 
 def _with(known: list[_Prefix], shared: str, first: str, following: Iterator[str], patterns: Patterns) -> list[_Prefix]:
     """The known prefixes and this one, the latest first."""
-    shape, pattern = _pattern(shared.rstrip()), re.compile(_pattern(shared))
+    shape, pattern = pattern_of(shared.rstrip()), re.compile(pattern_of(shared))
     if any(each.shape == shape and (each.pattern == pattern or shared[-1].isspace()) for each in known):
         return known
     window = [first, *following]

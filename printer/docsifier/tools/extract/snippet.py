@@ -12,6 +12,7 @@ from typing import Any, Literal, TypeVar
 from ... import engine
 from ...dialects import conventions_of
 from ...engine.conventions import Conventions
+from ...engine.formats import Format
 from ...engine.read.origin import Origin
 from ...engine.read.parse import Surroundings
 from ...engine.tables import Dialects
@@ -25,7 +26,7 @@ E = TypeVar("E", bound=ParseError)
 
 _MOST_OMISSIONS = 20
 _LEFT_OUT = "something is left out here, so the program is not whole"
-_UNDECODED = re.compile("[\udc80-\udcff]")
+UNDECODED = re.compile("[\udc80-\udcff]")
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +53,10 @@ class Snippet:
     """Which of a file's several texts it is in: a rank, a run of a compiler, or `old` or `new` in a patch."""
     refusal: tuple[type[ParseError], str] | None = field(default=None, repr=False)
     """Why it cannot be read, where its container tells."""
+    format: Format | None = field(default=None, repr=False)
+    """None for a script."""
+    failure: str | None = None
+    """The error, if this was dumped after a pass that failed."""
 
     @property
     def line(self) -> int:
@@ -136,7 +141,7 @@ class Snippet:
             if self._omissions:
                 raise self._at(IncompleteError(f"{what} is truncated: something is left out here"), self._omissions[0])
             raise self._at(IncompleteError(f"{what} is truncated: it stops here"), len(self.text))
-        if not self.text.isascii() and (byte := _UNDECODED.search(self.text)):
+        if not self.text.isascii() and (byte := UNDECODED.search(self.text)):
             raise self._at(ParseError("this is not UTF-8 text; save it as UTF-8"), byte.start())
         return engine.parse(
             self.text,

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
 from ... import engine
 from ...engine import Options
+from ...engine.formats import Format
 from ...engine.read.origin import Origin
+from ...ir.equality import equal
 from ...ir.markers import FreeName
 from ...ir.verify import Diagnostic, verify
 from ...syntax import doc
@@ -56,6 +59,8 @@ def converts(options: Options) -> bool:
 
 def rewritten(snippet: Snippet, options: Options) -> str:
     """The text to take the snippet's place. Unless a conversion is asked for, it is the same to Python's parser."""
+    if snippet.format is not None:
+        return _in_own_format(snippet, snippet.format)
     if isinstance(snippet.surroundings, Context):
         return _in_python(snippet, snippet.surroundings, options)
     text = formatted(snippet, options)
@@ -64,6 +69,15 @@ def rewritten(snippet: Snippet, options: Options) -> str:
     if python_difference(snippet.text, text, snippet.conventions.rewrites(None)) is None:
         return text
     return laid_out(snippet.text, options, snippet.limits)
+
+
+def _in_own_format(snippet: Snippet, format: Format) -> str:
+    text = str(format.write(snippet.ir)).removesuffix("\n")
+    if lost := Counter(format.comments_in(snippet.text)) - Counter(format.comments_in(text)) - Counter({"": len(text)}):
+        raise LeftAloneError(snippet, f"formatting would lose the comment {next(iter(lost))[:60]!r}")
+    if text != snippet.text and not equal(replace(snippet, text=text).ir, snippet.ir):
+        raise LeftAloneError(snippet, "the formatted text would read back as another program")
+    return text
 
 
 def in_its_margins(text: str, snippet: Snippet, file_lines: Sequence[str]) -> str:
