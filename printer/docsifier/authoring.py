@@ -19,8 +19,22 @@ from .ir.modules import functions_of
 from .ir.nodes import replace, span_of
 from .ir.path import Path
 from .ir.roles import (
-    Blocks, Def, Export, Global, Graph, Hint, Ignored, Isolated, Label, Pattern, Scoped, Successor, SymbolName,
-    SymbolRef, SymbolTable, Unordered,
+    Blocks,
+    Def,
+    Export,
+    Global,
+    Graph,
+    Hint,
+    Ignored,
+    Isolated,
+    Label,
+    Pattern,
+    Scoped,
+    Successor,
+    SymbolName,
+    SymbolRef,
+    SymbolTable,
+    Unordered,
 )  # fmt: skip
 from .ir.schema import is_node, name_hint
 from .ir.scopes import analyse_scopes

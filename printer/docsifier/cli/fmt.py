@@ -19,7 +19,15 @@ from ..tools.extract import IncompleteError, Snippet, some_programs
 from ..tools.extract.choosing import pick, split_choice
 from ..tools.extract.headers import heading
 from ..tools.extract.preservation import check_rewrite
-from ..tools.extract.splicing import Edits, LeftAloneError, converted_imports, converts, formatted, in_its_margins, rewritten
+from ..tools.extract.splicing import (
+    Edits,
+    LeftAloneError,
+    converted_imports,
+    converts,
+    formatted,
+    in_its_margins,
+    rewritten,
+)
 from ..tools.files import STDIN, InputError, read_source, reason_of
 from .inputs import DIFFERS, OK, Reading, reads_programs, status_of
 

@@ -68,4 +68,4 @@ class Format(NamedTuple):
     """The lines that diffs show, and where each path leads in them. Without it, diffs show the script."""
     comments_in: Callable[[str], Iterable[str]] = lambda _text: ()
     graft: Callable[[Any, Any], Any] = lambda _module, _dump: None
-    """For the dump of something within a member of a module: that member with the dump in place, or None."""
+    """The module with a dump in place of what it shows, which may be deep inside, or None if there is no such."""

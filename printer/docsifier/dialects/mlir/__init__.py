@@ -3,8 +3,22 @@
 from ...authoring import Input, ParseError
 from . import reading, script  # noqa: F401  (it registers rules)
 from .nodes import (
-    Block, CustomOp, GraphRegion, IsolatedCustomOp, IsolatedOp, Label, Module, Op, Operation, Region, Slot, Symbol,
-    Target, Text, Value, dialect,
+    Block,
+    CustomOp,
+    GraphRegion,
+    IsolatedCustomOp,
+    IsolatedOp,
+    Label,
+    Module,
+    Op,
+    Operation,
+    Region,
+    Slot,
+    Symbol,
+    Target,
+    Text,
+    Value,
+    dialect,
 )  # fmt: skip
 from .writing import write
 

@@ -13,7 +13,19 @@ from typing import Any, NamedTuple
 from .cursor import Cursor
 from .nodes import REGION, SYMBOL, Region, Symbol, Target, Token, Value
 from .scanning import (
-    ATTACHED, CLOSERS, GAP, RESULTS, STRING, SUFFIX, SYMBOL_NAME, VALUE, WORD, after_brackets, open_string, symbol_named, unclosed,
+    ATTACHED,
+    CLOSERS,
+    GAP,
+    RESULTS,
+    STRING,
+    SUFFIX,
+    SYMBOL_NAME,
+    VALUE,
+    WORD,
+    after_brackets,
+    open_string,
+    symbol_named,
+    unclosed,
 )  # fmt: skip
 from .traits import CALLEES, DEFINES_SYMBOL, TERMINATOR
 

@@ -154,22 +154,18 @@ def heading(label: str | None, when: str | None, failed: bool) -> str:
     return f"// -----// IR Dump {(when or 'after').title()} {name or label}{' Failed' * failed}{bracket}{argument} //----- //"
 
 
-def graft(module: Any, dump: Any) -> Module | None:
-    """A pass may run on a function inside another operation, such as a `gpu.module`."""
-    if type(module) is not Module or len(dump.body) != 1 or dump.body[0].symbol is None:
-        return None
-    new = dump.body[0]
-    places = [
-        (member, each)
-        for member in module.body
-        for each in walk(member)
-        if each is not member and type(each) is type(new) and each.symbol == new.symbol
-    ]
-    if not places:
-        return None
-    member, old = next((place for place in places if equal(place[1], new)), places[0])
-    grafted: Operation = rewrite(member, lambda node: new if node is old else None)
-    return replace(module, body=tuple(grafted if each is member else each for each in module.body))
+def graft(module: Any, dump: Module) -> Any:
+    """A pass may run on a module within a module, or on a function inside another operation, such as a `gpu.module`."""
+    new: Any = dump.body[0] if dump.syntax == "implicit" else replace(dump, aliases=None, resources=None)
+    name = getattr(new, "name", None)
+    places = [each for each in walk(module.body) if isinstance(each, Operation) and _names(each) == (name, new.symbol)]
+    if any(equal(each, new) for each in places):
+        return module
+    return rewrite(module, lambda node: new if node is places[0] else None) if places else None
+
+
+def _names(operation: Any) -> tuple[str | None, str | None]:
+    return getattr(operation, "name", None), operation.symbol
 
 
 dialect.format = Format(

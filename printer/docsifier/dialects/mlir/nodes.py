@@ -5,7 +5,19 @@ from __future__ import annotations
 from typing import TypeAlias
 
 from ... import authoring as roles
-from ...authoring import Blocks, Def, Dialect, Graph, Hint, Isolated, Scoped, Successor, SymbolName, SymbolRef, SymbolTable
+from ...authoring import (
+    Blocks,
+    Def,
+    Dialect,
+    Graph,
+    Hint,
+    Isolated,
+    Scoped,
+    Successor,
+    SymbolName,
+    SymbolRef,
+    SymbolTable,
+)
 
 dialect = Dialect("mlir", reserved=["mlir"])
 

@@ -13,7 +13,18 @@ from .cursor import Cursor, Scope
 from .custom import CustomReader
 from .nodes import SYMBOL, Attributes, Block, Module, Op, Operation, Region, Symbol, Text, Value
 from .scanning import (
-    GAP, RESULTS, STRING, SUFFIX, SYMBOL_NAME, VALUE, WORD, after_brackets, end_of, items_in, symbol_named, unclosed,
+    GAP,
+    RESULTS,
+    STRING,
+    SUFFIX,
+    SYMBOL_NAME,
+    VALUE,
+    WORD,
+    after_brackets,
+    end_of,
+    items_in,
+    symbol_named,
+    unclosed,
     without_comments,
 )  # fmt: skip
 from .traits import CALLEES, custom_class, generic_class, is_isolated, region_class

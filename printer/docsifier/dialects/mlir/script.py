@@ -12,7 +12,14 @@ from ...authoring import IRDocsifier, Reader, doc, is_legal_name, name_hint
 from .aliases import Texts
 from .nodes import Block, CustomOp, IsolatedCustomOp, IsolatedOp, Label, Module, Op, Region, Value, dialect
 from .script_texts import (
-    ScriptTexts, print_entries, print_text, print_tokens, read_entries, read_text, read_tokens, strings_in,
+    ScriptTexts,
+    print_entries,
+    print_text,
+    print_tokens,
+    read_entries,
+    read_text,
+    read_tokens,
+    strings_in,
 )  # fmt: skip
 from .traits import custom_class, generic_class, region_class
 

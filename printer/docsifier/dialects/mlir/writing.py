@@ -7,10 +7,33 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import groupby
 from typing import Any
 
-from ...authoring import MALFORMED, Extent, Path, Remarks, analyse_scopes, collector_paused, deeper, name_hint, span_of, variables
+from ...authoring import (
+    MALFORMED,
+    Extent,
+    Path,
+    Remarks,
+    analyse_scopes,
+    collector_paused,
+    deeper,
+    name_hint,
+    span_of,
+    variables,
+)
 from .aliases import Texts, mentions
 from .nodes import (
-    Attributes, Block, CustomOp, Label, Module, Op, Operation, Region, Slot, Symbol, Target, Text, Value,
+    Attributes,
+    Block,
+    CustomOp,
+    Label,
+    Module,
+    Op,
+    Operation,
+    Region,
+    Slot,
+    Symbol,
+    Target,
+    Text,
+    Value,
 )  # fmt: skip
 from .scanning import ATTACHED, SUFFIX, UNKNOWN_VALUE, bare_or_quoted
 

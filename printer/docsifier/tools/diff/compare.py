@@ -9,7 +9,20 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 from ...ir.equality import equal
 from ...ir.markers import Digest, Record, Stored
 from ...ir.path import Path, Step, steps_from
-from ...ir.schema import MAPPING, NODE, SCALAR, SEQUENCE, SET, VARIABLE, Field, canonical, is_instruction, kinds, read, schemas
+from ...ir.schema import (
+    MAPPING,
+    NODE,
+    SCALAR,
+    SEQUENCE,
+    SET,
+    VARIABLE,
+    Field,
+    canonical,
+    is_instruction,
+    kinds,
+    read,
+    schemas,
+)
 from ...ir.stack import STRIDE, deeper
 from ...ir.traverse import defined_by
 from .align import Run, pairs_in
@@ -289,7 +302,7 @@ class Comparison:
 
     def _lists(self, a: At, b: At, field: Field | None) -> None:
         xs, ys, functions = a.values(), b.values(), self._names[0]
-        runs = self._pairing.in_order(xs, ys, names=self._names)
+        runs = self._pairing.in_order(xs, ys, names=self._names, moves=self._graphs > 0)
         self._note_renames((xs[i], ys[j]) for i, j in pairs_in(runs))
         for i, j in pairs_in(runs) if field is not None and field.blocks else ():
             self._pairing.bind_labels(xs[i], ys[j])

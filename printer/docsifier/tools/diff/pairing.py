@@ -8,7 +8,7 @@ from typing import Any
 
 from ...ir.schema import NODE, SEQUENCE, VARIABLE, kinds, name_hint, read, schemas
 from ...ir.stack import STRIDE, deeper
-from ...ir.traverse import defined_by, fields_of
+from ...ir.traverse import children, defined_by, fields_of
 from .align import UNPAIRED, Partner, Run, align
 from .shapes import Shapes, header, likeness
 
@@ -103,12 +103,23 @@ class Pairing:
         return len(xs) == len(ys)
 
     def in_order(
-        self, xs: Sequence[Any], ys: Sequence[Any], *, headers: bool = False, names: Sequence[dict[int, str]] = ()
+        self,
+        xs: Sequence[Any],
+        ys: Sequence[Any],
+        *,
+        headers: bool = False,
+        names: Sequence[dict[int, str]] = (),
+        moves: bool = False,
     ) -> list[Run]:
-        """Pair two lists by position. With `headers`, bodies are left aside. `names` has each side's functions."""
+        """Pair two lists by position. With `headers`, bodies are left aside. `names` has each side's functions.
+
+        With `moves`, an item that the other list has too has rather moved than become another kind of operation.
+        """
         if not xs or not ys or len(xs) == len(ys) == 1:
             return [(0, 0, 1)] if xs and ys else []
         left, right = _Items(self.left, xs, headers), _Items(self.right, ys, headers)
+
+        common = set(left.keys).intersection(right.keys) if moves else set()
 
         def cost(i: int, j: int, partner: Partner) -> int:
             x, y = xs[i], ys[j]
@@ -117,6 +128,8 @@ class Pairing:
                     return 2 * UNPAIRED if headers else _UNRELATED
                 if names and id(x) in names[0] and names[0][id(x)] == names[1].get(id(y)):
                     return _SUSPECT
+                if (left.keys[i] in common or right.keys[j] in common) and _kind(x) != _kind(y):
+                    return 2 * UNPAIRED
                 alike = likeness(left.features(i), right.features(j))
                 return _EDITED + round((1 - alike) * (_UNRELATED - 1 - _EDITED))
             price = int(kinds[type(x)] == VARIABLE and self.unbound(x, y) and name_hint(x) != name_hint(y))
@@ -212,6 +225,11 @@ class _Items:
 
     def features(self, position: int) -> frozenset[int]:
         return self._shapes.features(self._items[position])
+
+
+def _kind(node: object) -> object:
+    """The first string of a node, which names its operation."""
+    return next((value for value in children(node, hints=False) if type(value) is str), None)
 
 
 def _nameless(shapes: Shapes, item: Any) -> Hashable:

@@ -33,7 +33,6 @@ class FormattedSnippet(Snippet):
     data: bytes | None = field(default=None, repr=False)
     """In place of `text`, if the format is binary."""
     cut_short: bool = False
-    memo: dict[Any, Any] | None = field(default=None, repr=False)
 
     @property
     def title(self) -> str:

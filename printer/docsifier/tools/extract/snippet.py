@@ -57,6 +57,8 @@ class Snippet:
     """None for a script."""
     failure: str | None = None
     """The error, if this was dumped after a pass that failed."""
+    memo: dict[Any, Any] | None = field(default=None, repr=False)
+    """Where a format keeps what it has read, for the next dump of the same log."""
 
     @property
     def line(self) -> int:

@@ -2,153 +2,75 @@
 
 from __future__ import annotations
 
-import os
 import re
-import threading
-import weakref
-import zlib
 from collections import defaultdict
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, replace
-from functools import partial
-from hashlib import blake2b
-from itertools import takewhile
-from tempfile import SpooledTemporaryFile
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from itertools import chain, islice, takewhile
 from typing import Any
 
 from ...engine.tables import Dialects
-from ...ir.modules import REST, Parts, put_together, take_apart
+from ...ir.modules import REST, put_together, take_apart
 from ...syntax.errors import ParseError
-from ..diff import diff
-from ..extract import IncompleteError, Snippet
+from ..extract import Snippet
 from ..files import InputError
-from .amounts import tally
-from .model import Outcome, Part, Program, Recent, Step, Trace, differences
+from .dumps import MODULES_FOLLOWED, Dump, Texts, likeliest, tally_changes
+from .folding import folded_steps
+from .model import Program, Step, Trace
 
 _REMARK = re.compile(r"# (changed|added|removed|failed): (.*)")
 _OMITTED = "# Metadata omitted."
-_MODULES_FOLLOWED = 16
-_KEPT_IN_MEMORY = 1 << 24  # bytes
-
-
-@dataclass(eq=False)
-class _Dump:
-    title: str
-    label: str | None
-    when: str | None
-    remarks: dict[str, str]
-    program: Program | None = None
-    outcome: Outcome = "done"
-    note: str = ""
-    earlier: _Dump | None = None
-    """The last dump of the same module."""
-    later: _Dump | None = None
-    began_with: str | None = None
-    """The title of its module's first dump, unless that opens the log."""
-    closed_by: _Dump | None = None
-    """For a dump before a pass, the one after it."""
-    lost: list[str] = field(default_factory=list)
-    """The dumps since `earlier` that could not be read."""
-
-    def named(self, remark: str) -> list[str]:
-        return self.remarks[remark].split(", ") if remark in self.remarks else []
 
 
 @dataclass
 class _Stream:
     """The dumps of one rank, or of one run."""
 
-    dumps: list[_Dump] = field(default_factory=list)
-    heads: list[_Dump] = field(default_factory=list)
+    dumps: list[Dump] = field(default_factory=list)
+    heads: list[Dump] = field(default_factory=list)
     """The latest dump of each module, the most recent last."""
-    lost: list[_Dump] = field(default_factory=list)
+    lost: list[Dump] = field(default_factory=list)
     """Those since the last that could be read."""
 
 
-class _Archive:
-    """Data kept compressed, and in a temporary file once there is much of it."""
-
-    def __init__(self) -> None:
-        self._file = SpooledTemporaryFile(_KEPT_IN_MEMORY)  # noqa: SIM115
-        self._lock = threading.Lock()
-        weakref.finalize(self, self._file.close)
-
-    def add(self, data: bytes) -> Callable[[], bytes]:
-        """Returns the way to get it back."""
-        start = self._file.seek(0, os.SEEK_END)
-        return partial(self._get, start, self._file.write(zlib.compress(data, 1)))
-
-    def _get(self, start: int, size: int) -> bytes:
-        with self._lock:
-            self._file.seek(start)
-            return zlib.decompress(self._file.read(size))
-
-
-class _Texts:
-    """Each distinct text is parsed once, and then archived."""
-
-    def __init__(self) -> None:
-        self._archive = _Archive()
-        self._recent = Recent()
-        self._known: dict[bytes, tuple[Program, str | None]] = {}
-
-    def read(self, snippet: Snippet) -> tuple[Program, str | None]:
-        """The program, and the field that holds its functions."""
-        data = snippet.text.encode("utf-8", "surrogatepass")
-        key = blake2b(data, digest_size=20).digest()
-        if key not in self._known or snippet.surroundings is not None:
-            self._known[key] = self._first_read(replace(snippet, text=""), self._archive.add(data))
-        return self._known[key]
-
-    def _first_read(self, textless: Snippet, archived: Callable[[], bytes]) -> tuple[Program, str | None]:
-        def source() -> str:
-            return archived().decode("utf-8", "surrogatepass")
-
-        def parse() -> tuple[tuple[Any, Parts], int]:
-            text = source()
-            ir = replace(textless, text=text).parse()
-            return (ir, take_apart(ir)), len(text)
-
-        load = partial(self._recent.load, parse, parse)
-        pieces: Parts = load()[1]
-
-        def part(name: str) -> Any:
-            return load()[1].parts[name]
-
-        parts = {name: Part(pieces.fingerprint(name), pieces.kind(name), partial(part, name)) for name in pieces.parts}
-        return Program(parts, lambda: load()[0], source), pieces.table
-
-
 def read_log(snippets: Iterable[Snippet], name: str, dialect: Dialects | None) -> Trace:
-    trace, texts = Trace(name, [], dialect=dialect), _Texts()
+    trace, texts, rest = Trace(name, [], dialect=dialect), Texts(), iter(snippets)
+    first = list(islice(rest, 1))
+    snippets = chain(first, rest)
+    if first and first[0].format is not None:
+        trace.dialect = first[0].dialect
+        return _numbered(trace, folded_steps(snippets, trace))
     streams = defaultdict[str | None, _Stream](_Stream)
     omitted = False
     for snippet in snippets:
         stream = streams[None if snippet.found_in == "patch" else snippet.stream]  # a patch's sides follow each other
         comments = takewhile(lambda line: line.startswith("#"), snippet.text.split("\n", 4)[:4])
         remarks = {match[1]: match[2] for line in comments if (match := _REMARK.fullmatch(line))}
-        dump = _Dump(snippet.title, snippet.label, snippet.when, remarks)
+        dump = Dump(snippet.title, snippet.label, snippet.when, remarks)
         stream.dumps.append(dump)
         try:
-            program, table = texts.read(snippet)
+            program, table, _ = texts.read(snippet)
         except ParseError as error:
-            dump.outcome = "truncated" if isinstance(error, IncompleteError) else "unreadable"
-            dump.note = str(error).partition("\n")[0]
+            dump.give_up(error)
             stream.lost.append(dump)
             continue
         omitted = omitted or _OMITTED in snippet.text[-200:] or _refers_to_nothing(snippet.text)
         _follow(dump, program, table, snippet.partial, stream.heads, trace)
         dump.lost, stream.lost = [each.title for each in stream.lost], []
-    if not any(stream.heads for stream in streams.values()):
-        raise InputError("\n".join([each.note for stream in streams.values() for each in stream.lost][:10]))
-    for stream_name, stream in streams.items():
-        for step in _steps(stream.dumps):
+    if omitted:
+        trace.remarks.append("The dumps omit their constants, so the contents of those were not compared.")
+    return _numbered(trace, {stream_name: _steps(stream.dumps) for stream_name, stream in streams.items()})
+
+
+def _numbered(trace: Trace, streams: dict[str | None, list[Step]]) -> Trace:
+    if not any(step.before or step.after for steps in streams.values() for step in steps):
+        raise InputError("\n".join([step.note for steps in streams.values() for step in steps][:10]))
+    for stream_name, steps in streams.items():
+        for step in steps:
             step.number = len(trace.steps) + 1
             if stream_name and len(streams) > 1 and step.name.partition(": ")[0] != stream_name:
                 step.name = f"{stream_name}: {step.name}"
             trace.steps.append(step)
-    if omitted:
-        trace.remarks.append("The dumps omit their constants, so the contents of those were not compared.")
     return trace
 
 
@@ -157,11 +79,11 @@ def _refers_to_nothing(text: str) -> bool:
 
 
 def _follow(
-    dump: _Dump, program: Program, table: str | None, is_partial: bool, heads: list[_Dump], trace: Trace
+    dump: Dump, program: Program, table: str | None, is_partial: bool, heads: list[Dump], trace: Trace
 ) -> None:
     """Link a dump to the last one of the same module. Compilers work on several, and a log interleaves them."""
     continues = is_partial or bool(dump.remarks.keys() - {"failed"})
-    earlier = heads[-1] if continues and heads else _likeliest(program, heads, trace.dialect)
+    earlier = heads[-1] if continues and heads else likeliest(program, heads, trace.dialect)
     if earlier is not None and not continues and _starts_over(dump, program, earlier):
         heads.remove(earlier)
         earlier = None
@@ -173,46 +95,16 @@ def _follow(
     if earlier is not None and before is not None:
         dump.earlier, earlier.later = earlier, dump
         heads.remove(earlier)
-        for name, kind in differences(before, dump.program).items():
-            if kind == "changed":  # now, while both are still parsed
-                tally(trace, before.parts[name], dump.program.parts[name])
+        tally_changes(trace, before, dump.program)
     heads.append(dump)
-    del heads[:-_MODULES_FOLLOWED]
+    del heads[:-MODULES_FOLLOWED]
 
 
-def _likeliest(program: Program, heads: list[_Dump], dialect: Dialects | None) -> _Dump | None:
-    def similarity(head: _Dump) -> tuple[int, int]:
-        other = head.program
-        assert other is not None
-        names = program.functions if program.functions or other.functions else [REST]
-        pairs = [(program.parts[name], other.parts[name]) for name in names if name in other.parts]
-        return sum(a.fingerprint == b.fingerprint for a, b in pairs), sum(a.kind == b.kind for a, b in pairs)
-
-    if not heads:
-        return None
-    last = heads[-1].program
-    assert last is not None
-    if not program.functions:  # it could have come from any module, so only the last one is a fair guess
-        return None if last.functions else heads[-1]
-    best = max(reversed(heads), key=similarity)
-    if any(similarity(best)):
-        return heads[-1] if similarity(heads[-1])[1] >= max(1, similarity(best)[1]) and not _is(program, best) else best
-    if len(program.functions) == len(last.functions):
-        changes = diff(last.load(), program.load(), dialect).changes
-        if any((change.note or "").startswith("renamed") for change in changes):
-            return heads[-1]
-    return None
-
-
-def _starts_over(dump: _Dump, program: Program, earlier: _Dump) -> bool:
+def _starts_over(dump: Dump, program: Program, earlier: Dump) -> bool:
     """Constant folding compiles one small module after another, all with the same name for their function."""
     if dump.title != earlier.began_with or earlier.program is None or not program.functions:
         return False
     return all(program.fingerprint_of(name) != earlier.program.fingerprint_of(name) for name in program.functions)
-
-
-def _is(program: Program, head: _Dump) -> bool:
-    return head.program is not None and not differences(head.program, program)
 
 
 def _completed(shown: Program, table: str | None, before: Program, removed: list[str]) -> Program:
@@ -228,10 +120,10 @@ def _completed(shown: Program, table: str | None, before: Program, removed: list
     return Program(parts, load)
 
 
-def _steps(dumps: list[_Dump]) -> list[Step]:
+def _steps(dumps: list[Dump]) -> list[Step]:
     closing = _pair_up(dumps)
     steps: list[Step] = []
-    running: list[tuple[Step, _Dump]] = []
+    running: list[tuple[Step, Dump]] = []
     for position, dump in enumerate(dumps):
         if dump in closing:
             step, opening = running.pop()
@@ -253,9 +145,9 @@ def _steps(dumps: list[_Dump]) -> list[Step]:
     return steps
 
 
-def _pair_up(dumps: list[_Dump]) -> set[_Dump]:
+def _pair_up(dumps: list[Dump]) -> set[Dump]:
     """Give each dump before a pass the one after it, where the log has both. Returns the latter."""
-    waiting: list[_Dump] = []
+    waiting: list[Dump] = []
     for dump in dumps:
         if dump.when == "before" and "failed" not in dump.remarks:
             waiting.append(dump)
@@ -267,7 +159,7 @@ def _pair_up(dumps: list[_Dump]) -> set[_Dump]:
     return {dump.closed_by for dump in dumps if dump.closed_by is not None}
 
 
-def _finish(step: Step, dump: _Dump) -> None:
+def _finish(step: Step, dump: Dump) -> None:
     step.after, step.outcome, step.note = dump.program, dump.outcome, dump.note or step.note
     step.settle()
     if dump.program is not None and not step.children:  # a log of changes alone may not hold the earlier version
@@ -276,7 +168,7 @@ def _finish(step: Step, dump: _Dump) -> None:
         step.changes |= dict.fromkeys(dump.named("removed"), "removed")
 
 
-def _from_input(step: Step, dump: _Dump, following: list[_Dump]) -> None:
+def _from_input(step: Step, dump: Dump, following: list[Dump]) -> None:
     """With only dumps before passes, the result of one is the input of the next."""
     step.before, later = dump.program, dump.later
     if dump.program is None:
@@ -292,7 +184,7 @@ def _from_input(step: Step, dump: _Dump, following: list[_Dump]) -> None:
         step.settle()
 
 
-def _caveat(dump: _Dump, *, first: bool) -> str:
+def _caveat(dump: Dump, *, first: bool) -> str:
     if dump.earlier is None:
         return "" if first or dump.lost or dump.remarks else "another module, whose input is not in the log"
     if dump.lost or (dump.earlier.when == "before" and dump.earlier.closed_by is None):

@@ -10,7 +10,7 @@ from typing import Any, Literal, TypeAlias
 from cachetools import LRUCache
 
 from ... import engine
-from ...dialects import default_dialect
+from ...dialects import default_dialect, dialect_of, format_of
 from ...engine import Options
 from ...engine.options import did_you_mean
 from ...engine.tables import Dialects
@@ -87,6 +87,8 @@ class Step:
     after: Program | None = field(default=None, repr=False)
     input_is_known: bool = field(default=True, repr=False)
     """False where `before` is only the previous dump, which for a pipeline is not what it was given."""
+    function: str | None = field(default=None, repr=False)
+    """The one function that the pass ran on, where the log says so."""
 
     @cached_property
     def depth(self) -> int:
@@ -103,7 +105,7 @@ class Step:
 
     @property
     def program(self) -> Program | None:
-        return self.before if self.outcome in ("failed", "unfinished") else self.after
+        return self.after or self.before if self.outcome in ("failed", "unfinished") else self.after
 
     def versions(self, function: str) -> tuple[Part | None, Part | None]:
         old, new = (each.parts.get(function) if each else None for each in (self.before, self.after))
@@ -164,4 +166,6 @@ class Trace:
             raise InputError(f"{self.name}: no step has a function '{function}'{did_you_mean(function, known)}")
 
     def script(self, ir: object, *, show_meta: bool = False) -> str:
+        if (format := format_of(dialect_of(ir))) is not None and format.listing is not None:
+            return str(format.write(ir)).removesuffix("\n")
         return engine.script(ir, self.dialect, Options(show_meta=show_meta), default_dialect)

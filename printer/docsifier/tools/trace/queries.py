@@ -7,11 +7,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import cache
-from itertools import takewhile
+from itertools import groupby, takewhile
 from typing import Any, Literal
 
 from ... import engine
-from ...dialects import conventions_of, or_default
+from ...dialects import conventions_of, format_of, or_default
+from ...engine.tables import listed
 from ...ir.equality import equal
 from ...ir.markers import Unknown
 from ...ir.modules import REST, Kind
@@ -37,8 +38,15 @@ def find(trace: Trace, text: str, function: str | None, programs: Iterable[Progr
 
     `programs` gives the trace's, and may show progress meanwhile.
     """
+    line_in = cache(lambda part: _line_with(text, script_lines(trace, part)))
+
+    def places_in(program: Program) -> dict[str, str]:
+        if not any(format_of(each) for each in listed(trace.dialect)):
+            return _places(trace, program, text)
+        return {name: line for name, part in program.parts.items() if (line := line_in(part)) is not None}
+
     places = {
-        program: {name: line for name, line in _places(trace, program, text).items() if function in (None, name)}
+        program: {name: line for name, line in places_in(program).items() if function in (None, name)}
         for program in programs
     }
     seen: set[Program] = set()
@@ -77,12 +85,12 @@ def _places(trace: Trace, program: Program, text: str) -> dict[str, str]:
     sections = _sections(whole)
     if not sections.keys() >= set(program.functions):
         sections = {name: script_lines(trace, part) for name, part in program.parts.items()}
-    found = {}
-    for name, lines in sections.items():
-        joined = "\n".join(lines)
-        if (at := joined.find(text)) >= 0:
-            found[name] = lines[joined.count("\n", 0, at)].strip()
-    return found
+    return {name: line for name, lines in sections.items() if (line := _line_with(text, lines)) is not None}
+
+
+def _line_with(text: str, lines: list[str]) -> str | None:
+    joined = "\n".join(lines)
+    return lines[joined.count("\n", 0, at)].strip() if (at := joined.find(text)) >= 0 else None
 
 
 def _sections(whole: str) -> dict[str, list[str]]:
@@ -121,13 +129,15 @@ def diverge(first: Trace, second: Trace, function: str | None = None) -> Diverge
     def is_alike(ours: Part | None, theirs: Part | None) -> bool:
         return ours is not None and theirs is not None and _are_alike(first, second, ours.load(), theirs.load())
 
-    def between(ours: Program, theirs: Program) -> dict[str, Kind]:
+    def between(ours: Program, theirs: Program, step: Step) -> dict[str, Kind]:
         found = relevant(differences(ours, theirs))
+        if step.function in ours.parts:  # other threads may have come further in one run
+            found = {name: kind for name, kind in found.items() if name == step.function}
         return {
             name: kind for name, kind in found.items() if not is_alike(ours.parts.get(name), theirs.parts.get(name))
         }
 
-    for a, b in _aligned(first.in_finishing_order(), second.in_finishing_order()):
+    for a, b in _aligned(_by_function(first), _by_function(second)):
         if a is None or b is None:
             step = a or b
             assert step is not None
@@ -138,9 +148,9 @@ def diverge(first: Trace, second: Trace, function: str | None = None) -> Diverge
                 return Divergence("only", (a, b))
             continue
         known = a.input_is_known and b.input_is_known
-        if known and a.before and b.before and (changes := between(a.before, b.before)):
+        if known and a.before and b.before and (changes := between(a.before, b.before, a)):
             return Divergence("input", (a, b), (a.before, b.before), changes)
-        if a.after and b.after and (changes := between(a.after, b.after)):
+        if a.after and b.after and (changes := between(a.after, b.after, a)):
             return Divergence("result", (a, b), (a.after, b.after), changes)
         if a.outcome != b.outcome:
             return Divergence("outcome", (a, b))
@@ -163,6 +173,12 @@ def _are_alike(first: Trace, second: Trace, ours: Any, theirs: Any) -> bool:
         ours, theirs = without_constants(ours), without_constants(theirs)
     alike = conventions_of(first.dialect).alike(ours, theirs, first.detail == second.detail)
     return one_omits and equal(ours, theirs) if alike is None else alike  # fingerprints also tell globals apart
+
+
+def _by_function(trace: Trace) -> list[Step]:
+    """In finishing order, but passes that ran on single functions, perhaps in parallel, by their functions' names."""
+    runs = groupby(trace.in_finishing_order(), lambda step: step.function is None)
+    return [step for _, run in runs for step in sorted(run, key=lambda step: step.function or "")]
 
 
 def _aligned(first: list[Step], second: list[Step]) -> Iterator[tuple[Step | None, Step | None]]:

@@ -1,0 +1,158 @@
+"""The dumps of a log: each distinct text parsed once, and which earlier dump one is likely to follow."""
+
+from __future__ import annotations
+
+import os
+import threading
+import weakref
+import zlib
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import partial
+from hashlib import blake2b
+from tempfile import SpooledTemporaryFile
+from typing import Any, NamedTuple
+
+from ...engine.tables import Dialects
+from ...ir.modules import REST, Parts, functions_of, take_apart
+from ...syntax.errors import IncompleteError, ParseError
+from ..diff import diff
+from ..extract import Snippet
+from .amounts import tally
+from .model import Outcome, Part, Program, Recent, Trace, differences
+
+MODULES_FOLLOWED = 16
+
+_KEPT_IN_MEMORY = 1 << 24  # bytes
+
+
+@dataclass(eq=False)
+class Dump:
+    title: str
+    label: str | None
+    when: str | None
+    remarks: dict[str, str]
+    program: Program | None = None
+    outcome: Outcome = "done"
+    note: str = ""
+    earlier: Dump | None = None
+    """The last dump of the same module."""
+    later: Dump | None = None
+    began_with: str | None = None
+    """The title of its module's first dump, unless that opens the log."""
+    closed_by: Dump | None = None
+    """For a dump before a pass, the one after it."""
+    lost: list[str] = field(default_factory=list)
+    """The dumps since `earlier` that could not be read."""
+
+    def give_up(self, error: ParseError) -> None:
+        self.outcome = "truncated" if isinstance(error, IncompleteError) else "unreadable"
+        self.note = str(error).partition("\n")[0]
+
+    def named(self, remark: str) -> list[str]:
+        return self.remarks[remark].split(", ") if remark in self.remarks else []
+
+
+class _Archive:
+    """Data kept compressed, and in a temporary file once there is much of it."""
+
+    def __init__(self) -> None:
+        self._file = SpooledTemporaryFile(_KEPT_IN_MEMORY)  # noqa: SIM115
+        self._lock = threading.Lock()
+        weakref.finalize(self, self._file.close)
+
+    def add(self, data: bytes) -> Callable[[], bytes]:
+        """Returns the way to get it back."""
+        start = self._file.seek(0, os.SEEK_END)
+        return partial(self._get, start, self._file.write(zlib.compress(data, 1)))
+
+    def _get(self, start: int, size: int) -> bytes:
+        with self._lock:
+            self._file.seek(start)
+            return zlib.decompress(self._file.read(size))
+
+
+class Read(NamedTuple):
+    program: Program
+    table: str | None
+    """The field that holds its functions."""
+    name: str | None
+    """The module's own."""
+
+
+class Texts:
+    """Each distinct text is parsed once, and then archived."""
+
+    def __init__(self) -> None:
+        self._archive = _Archive()
+        self._recent = Recent()
+        self._known: dict[bytes, Read] = {}
+        self._memo: dict[Any, Any] = {}
+        self._last: dict[int, tuple[object, Part]] = {}  # by `id`, the nodes that a format may hand over again
+
+    def read(self, snippet: Snippet) -> Read:
+        data = snippet.text.encode("utf-8", "surrogatepass")
+        key = blake2b(data, digest_size=20).digest()
+        if key not in self._known or snippet.surroundings is not None:
+            self._known[key] = self._first_read(replace(snippet, text="", memo=self._memo), self._archive.add(data))
+        return self._known[key]
+
+    def _first_read(self, textless: Snippet, archived: Callable[[], bytes]) -> Read:
+        def source() -> str:
+            return archived().decode("utf-8", "surrogatepass")
+
+        def parse() -> tuple[tuple[Any, Parts], int]:
+            text = source()
+            ir = replace(textless, text=text).parse()
+            return (ir, take_apart(ir)), len(text)
+
+        load = partial(self._recent.load, parse, parse)
+        pieces: Parts = load()[1]
+
+        def part(name: str) -> Any:
+            return load()[1].parts[name]
+
+        parts = {name: self._last[id(node)][1] for name, node in pieces.parts.items() if id(node) in self._last}
+        parts = {
+            name: parts.get(name) or Part(pieces.fingerprint(name), pieces.kind(name), partial(part, name))
+            for name in pieces.parts
+        }
+        if textless.format is not None and not textless.partial:
+            self._last = {id(node): (node, parts[name]) for name, node in pieces.parts.items()}
+        own = next(iter(functions_of([load()[0]])), None)
+        return Read(Program(parts, lambda: load()[0], source), pieces.table, own)
+
+
+def likeliest(program: Program, heads: list[Dump], dialect: Dialects | None) -> Dump | None:
+    def similarity(head: Dump) -> tuple[int, int]:
+        other = head.program
+        assert other is not None
+        names = program.functions if program.functions or other.functions else [REST]
+        pairs = [(program.parts[name], other.parts[name]) for name in names if name in other.parts]
+        return sum(a.fingerprint == b.fingerprint for a, b in pairs), sum(a.kind == b.kind for a, b in pairs)
+
+    if not heads:
+        return None
+    last = heads[-1].program
+    assert last is not None
+    if not program.functions:  # it could have come from any module, so only the last one is a fair guess
+        return None if last.functions else heads[-1]
+    best = max(reversed(heads), key=similarity)
+    if any(similarity(best)):
+        return heads[-1] if similarity(heads[-1])[1] >= max(1, similarity(best)[1]) and not _is(program, best) else best
+    if len(program.functions) == len(last.functions):
+        changes = diff(last.load(), program.load(), dialect).changes
+        if any((change.note or "").startswith("renamed") for change in changes):
+            return heads[-1]
+    return None
+
+
+def _is(program: Program, head: Dump) -> bool:
+    return head.program is not None and not differences(head.program, program)
+
+
+def tally_changes(trace: Trace, before: Program, after: Program) -> None:
+    """To be called while both are still parsed."""
+    for name, kind in differences(before, after).items():
+        if kind == "changed":
+            tally(trace, before.parts[name], after.parts[name])
