@@ -51,7 +51,13 @@ def _spelling(_ctx: click.Context, _param: click.Parameter, name: str | None) ->
               help="classic, 0.26, 0.27 or 0.27+pep695. 0.27 upgrades; exit 1 if something cannot be.")  # fmt: skip
 @reads_programs
 def command(
-    reading: Reading, files: tuple[str, ...], check: bool, in_place: bool, emit: str | None, no_sugar: bool, **given: Any
+    reading: Reading,
+    files: tuple[str, ...],
+    check: bool,
+    in_place: bool,
+    emit: str | None,
+    no_sugar: bool,
+    **given: Any,
 ) -> int:
     """Format the programs in FILES: scripts, logs, Markdown, Python, notebooks, patches, or folders of dumps.
 

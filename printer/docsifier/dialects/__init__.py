@@ -96,9 +96,11 @@ def format_of(dialect: Dialect | None) -> Format | None:
 def prepared(ir: object, tool: str) -> Any:
     """A program as its dialect wants a tool to have it."""
     dialect = dialect_of(ir)
-    if dialect is not None and tool == "reduce":
-        dialect.load("reductions")
-    for prepare in dialect.preparers.get(tool, ()) if dialect else ():
+    if dialect is None:
+        return ir
+    for part in ("format", "reductions") if tool == "reduce" else ():
+        dialect.load(part)
+    for prepare in dialect.preparers.get(tool, ()):
         ir = prepare(ir)
     return ir
 

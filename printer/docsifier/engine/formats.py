@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, Literal, NamedTuple
 
 from ..ir.path import Path
+from ..ir.verify import Diagnostic
 from ..syntax.doc import Position
 from ..syntax.errors import Limits
 
@@ -66,6 +67,8 @@ class Format(NamedTuple):
     """The line above each of several programs."""
     listing: Callable[[Any, Sequence[Path]], tuple[list[str], list[Extent]]] | None = None
     """The lines that diffs show, and where each path leads in them. Without it, diffs show the script."""
+    faults: Callable[[Any], Iterable[Diagnostic]] = lambda _ir: ()
+    """What the format's own checker finds. `check` lists it, and `reduce` tests no candidate with a new kind."""
     comments_in: Callable[[str], Iterable[str]] = lambda _text: ()
     graft: Callable[[Any, Any], Any] = lambda _module, _dump: None
     """The module with a dump in place of what it shows, which may be deep inside, or None if there is no such."""

@@ -181,7 +181,9 @@ class _Walker:
             if field.blocks and kinds[type(value)] == SEQUENCE:
                 self._blocks(children(value), field, link, depth + 1)
             else:
+                outer, self._region = self._region, None if field.graph else self._region
                 self.value(value, field, link, depth + 1)
+                self._region = outer
             self._tables -= field.symbol_table
         self._isolation, period.end = isolation, self._time
 

@@ -76,6 +76,8 @@ class ParseError(ValueError):
         self.position = position
         self.filename = "<string>"
         self.excerpt = ""
+        self.has_lines = True
+        """False for a binary file, where the message tells the place."""
 
     @property
     def line(self) -> int:
@@ -92,6 +94,8 @@ class ParseError(ValueError):
         return self
 
     def __str__(self) -> str:
+        if not self.has_lines:
+            return f"{self.filename}: {self.message}"
         return f"{self.filename}:{self.line}:{self.column}: {self.message}\n{self.excerpt}".rstrip()
 
 

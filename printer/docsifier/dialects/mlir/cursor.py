@@ -99,7 +99,11 @@ class Cursor:
             return Span(self._source.filename, *position)
         above, self.comments = tuple(f"#{each}" for each in before + self.comments), []
         self.at = beside.end() if beside else end
-        return Span(self._source.filename, *position, Remarks(above, (beside[1].strip() or None) if beside else None))
+        return Span(
+            self._source.filename,
+            *position,
+            Remarks(above, (beside[1].removeprefix(" ").rstrip() or None) if beside else None),
+        )
 
     def use(self, written: str) -> Value:
         """`written` has its `%`."""

@@ -18,11 +18,13 @@ from .scanning import (
     GAP,
     RESULTS,
     STRING,
+    STRING_OR_COMMENT,
     SUFFIX,
     SYMBOL_NAME,
     VALUE,
     WORD,
     after_brackets,
+    comments_in,
     open_string,
     symbol_named,
     unclosed,
@@ -38,8 +40,8 @@ _LABEL = re.compile(rf"\^{SUFFIX}\s*")
 _COLON = re.compile(r"\s*:")
 _OPENS_REGION = re.compile(rf"\{{{GAP}(?:\^|{RESULTS}|{STRING}\s*\(|{WORD}(?!{GAP}[=,}}:]))")
 _LONE_WORD = re.compile(rf"\{{({GAP})({WORD})?{GAP}\}}")
-_BEFORE_DICTIONARY = re.compile(r"(?:attributes|attrs|=)\s*$")
-_BINDS = re.compile(rf"\s*=(?!=)|(?:\s*,\s*%{SUFFIX}){{0,64}}\s*\)\s*(?:=|in\b)|(?:\s*:\s*[^\s,()]+)?\s+in\b")
+_BEFORE_DICTIONARY = re.compile(r"\b(?:attributes|attrs)\s*$")
+_BINDS = re.compile(rf"\s*=(?!=)|\s+loc\(|(?:\s*,\s*%{SUFFIX}){{0,64}}\s*\)\s*(?:=|in\b)|(?:\s*:\s*[^\s,()]+)?\s+in\b")
 _AFTER_BINDING_WORD = re.compile(r"(?:\bas|->)\s*$")
 _LINE_BREAK = re.compile(r"([(\[]?)\s*\n\s*([)\]]?)")
 
@@ -86,7 +88,7 @@ class CustomReader:
                     break
                 if first == "/":
                     self._pieces.append(text[cursor.at : start])
-                    cursor.comments.append(mark[2:].strip())
+                    cursor.comments += comments_in(mark)
                     cursor.at = at
             elif first == "%" or mark[:2] == "<<":
                 if not opened and text[start - 1] == " " and _ANOTHER.match(text, start):
@@ -102,10 +104,11 @@ class CustomReader:
                     self._add(start, at, Symbol(symbol_named(mark)))
                     self._symbol = len(self._tokens) - 1, mark
             elif mark == "loc(":
-                if not opened and self._ends_before(after_brackets(text, at - 1)):
+                after = after_brackets(text, at - 1)
+                if not opened and self._ends_before(after) and "%" not in STRING_OR_COMMENT.sub("", text[at:after]):
                     end = start
                     break
-                at = after_brackets(text, at - 1)
+                opened.append(at - 1)
             elif first == "{" and not in_angles and self._is_region(start, nested=bool(opened)):
                 self._add(start, start, REGION)
                 self._resolve(for_region=True)
@@ -184,13 +187,14 @@ class CustomReader:
     def _resolve(self, *, for_region: bool) -> None:
         """Tell the values met so far to be uses or definitions."""
         cursor, text = self._cursor, self._cursor.text
-        in_signature = self._symbol is not None and not self._regions and self._name not in CALLEES
-        in_signature = in_signature and (for_region or bool(DEFINES_SYMBOL.fullmatch(self._name)))
+        is_named = self._symbol is not None and not self._regions and self._name not in CALLEES
+        is_function = is_named and DEFINES_SYMBOL.fullmatch(self._name) is not None
+        in_signature = is_function or (is_named and (for_region or self._in_module))
         for position, written, offset, before in self._waiting:
             end, define = offset + len(written), None
             if written[0] != "%" or "#" in written or offset in cursor.uses:
                 pass
-            elif in_signature and text.startswith(":", end) and (not self._bound or not self._binds(written)):
+            elif in_signature and _COLON.match(text, end) and (is_function or not cursor.is_visible(written)):
                 define = cursor.define
             elif for_region and not cursor.is_visible(written):
                 if _BINDS.match(text, end) or _AFTER_BINDING_WORD.search(before[-16:]):
@@ -203,9 +207,6 @@ class CustomReader:
             if define is not None:
                 self._bound.append(value)
         self._waiting = []
-
-    def _binds(self, written: str) -> bool:
-        return written in self._cursor.scopes[-1].hidden
 
     def _is_region(self, start: int, *, nested: bool) -> bool:
         text = self._cursor.text

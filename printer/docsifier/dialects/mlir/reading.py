@@ -118,7 +118,9 @@ class _Reader(Cursor):
         if (head := self.take(_ALIAS)) is None:
             raise self.error("expected the definition of an alias, such as #map = affine_map<...>")
         end = end_of(text, self.at, "\n")
-        while (more := _GOES_ON.match(text, end)) or without_comments(text[self.at : end]).rstrip().endswith((":", "->")):
+        while (more := _GOES_ON.match(text, end)) or without_comments(text[self.at : end]).rstrip().endswith(
+            (":", "->")
+        ):
             if end == len(text):
                 raise self.error("expected a type", end)
             end = end_of(text, more.end() if more else end + 1, "\n")
@@ -135,7 +137,9 @@ class _Reader(Cursor):
             if before or after:
                 span = body[position].span
                 old = span.remarks or Remarks()
-                new = Remarks((*(f"#{c}" for c in before), *old.before), old.beside, (*old.after, *(f"#{c}" for c in after)))
+                new = Remarks(
+                    (*(f"#{c}" for c in before), *old.before), old.beside, (*old.after, *(f"#{c}" for c in after))
+                )
                 body[position] = replace(body[position], span=with_remarks(span, new))
                 self._typed_apart += [body[position]] if getattr(body[position], "operand_types", None) else []
         self.comments = [] if body else self.comments
@@ -223,7 +227,9 @@ class _Reader(Cursor):
         found = self.take(_OPERANDS)
         if found is None or not found[2]:
             self.peek()
-            raise self.error("expected ',' and a value such as %0, or ')'" if found else "expected '(' and the operands")
+            raise self.error(
+                "expected ',' and a value such as %0, or ')'" if found else "expected '(' and the operands"
+            )
         operands = tuple(map(self.use, _VALUE.findall(without_comments(found[1])))) if found[1] else ()
         fields: dict[str, Any] = {"operands": operands}
         end = text.find("\n", self.at)

@@ -90,7 +90,11 @@ def items_in(text: str, opening: int) -> tuple[list[tuple[int, int]], int]:
 
 def comments_in(text: str) -> Iterator[str]:
     """Each without its `//`."""
-    return (each[2:].strip() for each in STRING_OR_COMMENT.findall(text) if each[0] == "/") if "//" in text else iter(())
+    return (
+        (each[2:].removeprefix(" ").rstrip() for each in STRING_OR_COMMENT.findall(text) if each[0] == "/")
+        if "//" in text
+        else iter(())
+    )
 
 
 def without_comments(text: str) -> str:

@@ -153,7 +153,9 @@ def _read_parameters(stmt: doc.Function, r: Reader) -> tuple[Value, ...]:
                 annotation, location = type, text
         if param.default is not None:
             raise r.error(param.default, "an argument has no default")
-        values.append(r.define(param.name, Value(r.name_of(param.name), annotation and read_text(annotation, r), location)))
+        values.append(
+            r.define(param.name, Value(r.name_of(param.name), annotation and read_text(annotation, r), location))
+        )
     if stmt.returns is not None:
         raise r.error(stmt.returns, "the types of the results belong to the operation above")
     return tuple(values)

@@ -6,11 +6,14 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
-from .nodes import Block, CustomOp, GraphRegion, IsolatedCustomOp, IsolatedOp, Op, Region, dialect
+from .nodes import Block, CustomOp, GraphRegion, IsolatedCustomOp, IsolatedOp, Label, Op, Region, Target, Value, dialect
 
 _ISOLATED = re.compile(r"(?:func|llvm|gpu|spirv|tt|util|async|emitc|ml_program)\.func|(?:gpu|spirv)\.module")
-_ORDERED = re.compile(r"(?:func|scf|affine|linalg|llvm|tensor|memref|vector|tosa|stablehlo|mhlo|tt|torch|util)\.\w+|gpu\.func")
+_ORDERED = re.compile(
+    r"(?:func|scf|affine|linalg|llvm|tensor|memref|vector|tosa|stablehlo|mhlo|tt|torch|util)\.\w+|gpu\.func"
+)
 _PLAIN_TYPE = re.compile(r"[\w<>?*]+")
+_RETURNS = ("return", "func.return", "llvm.return", "tt.return", "util.return")
 
 CALLEES = {
     "call": "callee", "func.call": "callee", "llvm.call": "callee", "tt.call": "callee", "util.call": "callee",
@@ -50,3 +53,28 @@ def lint_operand_types(node: Op) -> Iterator[tuple[object, str]]:
         texts = [getattr(each, "text", "") for each in (operand.type, used)]
         if texts[0] != texts[1] and all(map(_PLAIN_TYPE.fullmatch, texts)):
             yield node, f"'{operand.name}' is used as {texts[1]}, but its type is {texts[0]}"
+
+
+def is_return(op: object) -> bool:
+    """Whether it leaves a function, whose type has to agree with it."""
+    return getattr(op, "name", None) in _RETURNS
+
+
+def is_function(op: object) -> bool:
+    return isinstance(op, Op | CustomOp) and op.name.endswith(".func") and op.symbol is not None
+
+
+def is_terminator(op: object) -> bool:
+    return isinstance(op, Op | CustomOp) and bool(TERMINATOR.fullmatch(op.name) or successors_of(op))
+
+
+def successors_of(op: object) -> list[Label]:
+    if isinstance(op, CustomOp):
+        return [each.label for each in op.tokens if type(each) is Target]
+    return list(op.successors) if isinstance(op, Op) else []
+
+
+def operands_of(op: object) -> list[Value]:
+    if isinstance(op, CustomOp):
+        return [each for each in op.tokens if type(each) is Value and each not in op.bound]
+    return list(op.operands) if isinstance(op, Op) else []

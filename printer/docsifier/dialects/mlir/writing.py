@@ -40,6 +40,7 @@ from .scanning import ATTACHED, SUFFIX, UNKNOWN_VALUE, bare_or_quoted
 _SUFFIX = re.compile(SUFFIX)
 _ILLEGAL = re.compile(r"[^A-Za-z0-9$._-]")
 _UNKNOWN = re.compile(UNKNOWN_VALUE)
+_RULE = re.compile(r"/|={3}|-{5}.")  # with a space before it, MLIR's tools would split the file there
 _MARKS = re.compile("\0(\\d+)\1|\2")
 _DEEPEST_INDENT = 200  # levels; indentation alone would be quadratic
 
@@ -174,7 +175,7 @@ class _Writer:
     def _comments(self, remarks: Iterable[str]) -> None:
         for remark in remarks:
             for line in remark[1:].split("\n"):
-                self._new_line(f"//{' ' * (line[:1] != '/')}{line}".rstrip())
+                self._new_line(f"//{line}" if _RULE.match(line) else f"// {line}".rstrip())
 
     def _location(self, location: str | None) -> str:
         """Outside its module, the aliases of a location mean nothing."""

@@ -87,7 +87,11 @@ def some_programs(
 
 
 def _in_text(
-    lines: Iterable[str], dialect: Dialects | None, name: str, limits: Limits | None, passed_over: list[str] | None = None
+    lines: Iterable[str],
+    dialect: Dialects | None,
+    name: str,
+    limits: Limits | None,
+    passed_over: list[str] | None = None,
 ) -> Iterator[Snippet]:
     lines, ahead = tee(lines)
     dialect, own = _language((ESCAPE.sub("", line) if "\x1b" in line else line for line in ahead), dialect, name)

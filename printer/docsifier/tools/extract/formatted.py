@@ -64,7 +64,7 @@ class FormattedSnippet(Snippet):
             data = self.text if self.data is None else self.data
             return self.format.read(Input(data, self.filename, limits, self.origin.moved, self.memo))
         except ParseError as error:
-            error.filename = self.filename
+            error.filename, error.has_lines = self.filename, self.data is None
             if self.data is None:
                 error.position = error.position or (1, 1, 1, 1)
                 self.origin.move_error(error)
@@ -74,7 +74,9 @@ class FormattedSnippet(Snippet):
 
 def binary_snippet(data: bytes, dialect: Dialect, format: Format, name: str, limits: Limits | None) -> Snippet:
     if format.comment is not None:
-        raise InputError(f"{name}: this is {format.name.upper()} bytecode; only its text can be read, so print it first")
+        raise InputError(
+            f"{name}: this is {format.name.upper()} bytecode; only its text can be read, so print it first"
+        )
     return FormattedSnippet("", name, None, None, "script", Origin(), [dialect], limits, format=format, data=data)
 
 
@@ -120,7 +122,9 @@ class _Stream:
         margins = [indent + self.margins.pop(row, 0) for row in rows] if self.margins else indent
         if not self.numbers:
             return Origin(passage.start + 1, margins)
-        numbers = [row + 1 if row < self.plain else self.numbers[min(row - self.plain, len(self.numbers) - 1)] for row in rows]
+        numbers = [
+            row + 1 if row < self.plain else self.numbers[min(row - self.plain, len(self.numbers) - 1)] for row in rows
+        ]
         return Origin(numbers[0], margins, () if numbers[-1] - numbers[0] < len(numbers) else numbers)
 
 
@@ -143,7 +147,9 @@ class _Log:
         for number, line in enumerate(source, 1):
             self.held += len(line)
             if self.held > self._most:
-                error = LimitError(f"more than {self._most:,} characters; raise --max-size to read it", (number, 1, number, 1))
+                error = LimitError(
+                    f"more than {self._most:,} characters; raise --max-size to read it", (number, 1, number, 1)
+                )
                 error.filename = self._name
                 raise error
             if not line.isascii() or "\x1b" in line:

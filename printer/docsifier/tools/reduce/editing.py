@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 from weakref import WeakKeyDictionary
 
+from ...dialects import dialect_of, format_of
 from ...ir.faults import MALFORMED
 from ...ir.markers import FreeName
 from ...ir.schema import is_variable, name_hint, read
@@ -44,6 +45,8 @@ class Editor:
         self._faults = set(map(_identity, faults))
         self._tolerated = {name_hint(fault.node) for fault in faults if is_variable(fault.node)}
         self._generic: WeakKeyDictionary[Variant, frozenset[str]] = WeakKeyDictionary()
+        self._format = format_of(dialect_of(ir))
+        self._refusals = {fault.kind for fault in self._format.faults(ir)} if self._format else set()
         self._malformed = any(fault.kind in MALFORMED for fault in faults)
 
     def candidates(self, parent: Variant, edit: Edit, *, must_shrink: bool = True) -> Iterator[Variant]:
@@ -89,6 +92,8 @@ class Editor:
     def _sound(self, candidate: Variant, parent: Variant) -> bool:
         if not self._faults.issuperset(map(_identity, verify(candidate.ir))):
             return False
+        if self._format is not None:  # the test never sees a script
+            return self._refusals.issuperset(fault.kind for fault in self._format.faults(candidate.ir))
         if parent.size.nodes > _LARGEST_PRINTED:
             return True
         for variant in (parent, candidate):

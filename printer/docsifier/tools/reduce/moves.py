@@ -10,7 +10,7 @@ from itertools import islice
 from typing import Any, TypeAlias
 
 from ...ir.schema import ABSENT, MAPPING, NODE, SEQUENCE, SET, is_node, is_variable, kinds, schema_of, schemas
-from ...ir.traverse import children, defined_by, rebuilt, rewrite, walk
+from ...ir.traverse import bodies_of, children, defined_by, rebuilt, rewrite, walk
 from .editing import Edit
 from .rescope import Rewiring
 from .rules import Rejected, Rules
@@ -233,10 +233,15 @@ def _hoisting(variant: Variant, site: Site) -> Iterator[Edit]:
         seen.add(id(inner.value))
         if is_node(inner.value) and site.takes(inner.value):
             yield from _replacing(site, inner.value)
-        elif is_region(inner):
+        elif is_region(inner) and not _holds_bodies(inner):
             yield from _replacing(site, inner.value) if len(inner.value) else ()
         elif not is_variable(inner.value):
             pending += inner.children()
+
+
+def _holds_bodies(site: Site) -> bool:
+    """Whether it lists no statements, but nodes that each have a body, as an operation lists its regions."""
+    return not any(is_statement(each) or not bodies_of(each) for each in site.value)
 
 
 def _spine(variant: Variant, site: Site) -> list[object]:

@@ -78,9 +78,7 @@ def _refers_to_nothing(text: str) -> bool:
     return 'metadata["' in text and "metadata = " not in text
 
 
-def _follow(
-    dump: Dump, program: Program, table: str | None, is_partial: bool, heads: list[Dump], trace: Trace
-) -> None:
+def _follow(dump: Dump, program: Program, table: str | None, is_partial: bool, heads: list[Dump], trace: Trace) -> None:
     """Link a dump to the last one of the same module. Compilers work on several, and a log interleaves them."""
     continues = is_partial or bool(dump.remarks.keys() - {"failed"})
     earlier = heads[-1] if continues and heads else likeliest(program, heads, trace.dialect)
