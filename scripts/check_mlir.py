@@ -2,8 +2,8 @@
 
 Usage: python scripts/check_mlir.py FILE_OR_FOLDER...
 
-A file is cut at its `// -----` lines, and the pieces that mlir-opt-22 refuses are left out. Each piece is tried as it
-is written, and as mlir-opt-22 prints it in custom syntax and in generic form.
+The files that mlir-opt-22 refuses, or finds empty, are left out. The others are tried as they are written, and as it
+prints them in custom syntax and in generic form. `check` must find no fault in any.
 """
 
 import gzip
@@ -11,66 +11,59 @@ import re
 import subprocess
 import sys
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 
 import docsifier as ds
 from docsifier.dialects import mlir
 
-SPLIT = "\n// -----\n"
+EMPTY = '"builtin.module"() ({\n^bb0:\n}) : () -> ()'
 
 
-def printed(text: str, *flags: str) -> str | None:
-    command = ["mlir-opt-22", "--allow-unregistered-dialect", *flags]
+def printed(text: str, *flags: str) -> str:
+    command = ["mlir-opt-22", "--allow-unregistered-dialect", "--split-input-file", *flags]
     done = subprocess.run(command, input=text.encode(errors="surrogateescape"), capture_output=True)
-    return None if done.returncode else done.stdout.decode(errors="surrogateescape")
+    return "" if done.returncode else done.stdout.decode(errors="surrogateescape")
 
 
-def generic(text: str) -> str | None:
-    return printed(text, "--mlir-print-op-generic")
+def generic(text: str) -> list[str]:
+    pieces = map(str.strip, re.split(r"(?m)^// -----$", printed(text, "--mlir-print-op-generic")))
+    return [each for each in pieces if each not in ("", EMPTY)]
 
 
-def problem_with(text: str, expected: str | None) -> str | None:
+def problems_with(text: str, expected: list[str]) -> Iterator[tuple[str, str]]:
+    written = []
     try:
-        ir = mlir.read(text)
-        again = ds.parse(ds.script(ir, strict=True), mlir.dialect)
+        for snippet in ds.extract(text, filename="input.mlir"):
+            again = ds.parse(ds.script(snippet.ir, strict=True), mlir.dialect)
+            written.append(mlir.write(again))
+            yield from (("faulted", str(fault)) for fault in ds.verify(snippet.ir))
+            if not ds.equal(snippet.ir, again):
+                yield "changed", "the script reads back as other IR"
     except ds.ParseError as error:
-        return f"does not read: {error}"
-    if not ds.equal(ir, again):
-        return "the script reads back as other IR"
-    if generic(mlir.write(again)) != expected:
-        return "mlir-opt prints something else"
-    faults = ds.verify(ir)
-    return f"(sound, but) {faults[0]}" if faults else None
-
-
-def problems_in(path: Path) -> dict[str, str | None]:
-    """By form. Empty if mlir-opt takes nothing of the file."""
-    data = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
-    whole = data.decode(errors="surrogateescape")
-    pieces = [each for each in re.split(r"(?m)^// -----$", whole) if re.search(r"(?m)^\s*[^\s/]", each)]
-    found: dict[str, str | None] = {}
-    for piece in pieces:
-        if (expected := generic(piece)) is not None:
-            for form, text in (("written", piece), ("custom", printed(piece)), ("generic", expected)):
-                judged = expected if text is piece else text and generic(text)
-                if text and judged and not found.get(form):
-                    found[form] = problem_with(text, judged)
-    return found
+        yield "changed", f"does not read: {error}"
+    if generic("// -----\n".join(written)) != expected:
+        yield "changed", "mlir-opt prints something else"
 
 
 def main(arguments: list[str]) -> int:
     paths = [each for given in map(Path, arguments) for each in (sorted(given.rglob("*.mlir*")) or [given])]
-    files, same, clean = Counter[str](), Counter[str](), Counter[str]()
+    counts = Counter[tuple[str, str]]()
     for path in paths:
-        for form, problem in problems_in(path).items():
-            files[form] += 1
-            same[form] += problem is None or problem.startswith("(sound")
-            clean[form] += problem is None
-            if problem:
-                print(f"{path}, {form}: {problem}", flush=True)
-    for form, count in files.items():
-        print(f"{form}: {same[form]} of {count} files come back the same; {clean[form]} with no fault reported")
-    return int(same != files)
+        data = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+        text = data.decode(errors="surrogateescape")
+        expected = generic(text)
+        forms = {"written": text, "custom": printed(text), "generic": "\n// -----\n".join(expected)} if expected else {}
+        for form, each in forms.items():
+            if judged := expected if each is text else generic(each):
+                counts[form, "tried"] += 1
+                for kind, problem in dict(reversed(list(problems_with(each, judged)))).items():
+                    counts[form, kind] += 1
+                    print(f"{path}, {form}: {problem}", flush=True)
+    for form in ("written", "custom", "generic"):
+        tried, changed, faulted = (counts[form, kind] for kind in ("tried", "changed", "faulted"))
+        print(f"{form}: {tried - changed} of {tried} files come back the same; check finds a fault in {faulted}")
+    return int(any(kind != "tried" for _, kind in counts))
 
 
 if __name__ == "__main__":

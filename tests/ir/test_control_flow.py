@@ -5,9 +5,9 @@ from __future__ import annotations
 import random
 
 import pytest
-from cfg import Block, Call, Function, Jump, Module, Name, Op, Return, Value, cfg, sum_below
 
 import docsifier as ds
+from cfg import Block, Call, Function, Jump, Module, Name, Op, Return, Value, cfg, sum_below
 from docsifier.ir.control_flow import Dominance
 
 fx = ds.Dialect("fx")

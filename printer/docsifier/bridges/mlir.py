@@ -10,7 +10,7 @@ from ..ir.adapters import Adapter
 
 
 def adapter_for(value: Any) -> Adapter:
-    """`reduce` gives its test xDSL's and the bindings' objects. Nothing makes a `Lowered` again, so for one, modules."""
+    """A `Lowered` cannot be made again, so it is restored as the module that it holds."""
     if any(cls.__module__.startswith("xdsl.") for cls in type(value).__mro__):
         return Adapter(_from_xdsl, _to_xdsl)
     held = value.compiler_ir() if hasattr(value, "compiler_ir") else value

@@ -61,5 +61,5 @@ def _faults(snippet: Snippet, ir: object) -> list[Diagnostic]:
 
 def _located(diagnostic: Diagnostic, snippet: Snippet) -> str:
     if diagnostic.span is None or not snippet.text:
-        return f"{snippet.filename}: {diagnostic}"
+        return f"{snippet.filename}: {replace(diagnostic, span=None)}"
     return f"{diagnostic}\n{snippet.point_at(diagnostic.span)}"

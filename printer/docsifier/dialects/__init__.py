@@ -88,9 +88,10 @@ def dialect_of(ir: object) -> Dialect | None:
 
 
 def format_of(dialect: Dialect | None) -> Format | None:
-    if dialect is not None:
-        dialect.load("format")
-    return dialect and dialect.format
+    if dialect is None:
+        return None
+    dialect.load("format")
+    return dialect.format
 
 
 def prepared(ir: object, tool: str) -> Any:

@@ -10,12 +10,24 @@ import onnx
 
 from ...authoring import ValueTable, collector_paused
 from ...dialects.onnx import (
-    Default, Function, Graph, Initializer, Message, Model, Node, Output, Return, Tensor, TensorType, Value,
+    Default,
+    Function,
+    Graph,
+    Initializer,
+    Message,
+    Model,
+    Node,
+    Output,
+    Return,
+    Tensor,
+    TensorType,
+    Value,
 )  # fmt: skip
 from ...dialects.onnx.nodes import DTYPES, Fields, Type
 from .wire import plain
 
-ORDER = "value_info_order"
+ORDER, ALWAYS = "value_info_order", "on_every_node"
+"""Notes of a graph. The second lists the fields that its writer gives even where they are empty."""
 ATTRIBUTES = {1: "f", 2: "i", 3: "s", 4: "t", 5: "g", 6: "floats", 7: "ints", 8: "strings", 9: "tensors", 10: "graphs"}
 """By the number of its type, the field that holds an attribute."""
 
@@ -67,13 +79,13 @@ def _type(info: Any) -> Type:
     if not info.HasField("type"):
         return None
     fields = plain(info.type)
-    match fields:
-        case {"tensor_type": {"elem_type": int(number), **rest}} if len(fields) == 1 and 0 <= number < len(DTYPES):
-            dims = rest.get("shape", {}).get("dim", ())
-            are_plain = all(each.keys() <= {"dim_value", "dim_param"} for each in dims)
-            if are_plain and rest.keys() <= {"shape"} and rest.get("shape", {}).keys() <= {"dim"}:
-                return TensorType(DTYPES[number], tuple(next(iter(d.values()), None) for d in dims) if rest else None)
-    return Message(fields)
+    tensor = dict(fields.get("tensor_type", {}))
+    number, shape = tensor.pop("elem_type", -1), tensor.pop("shape", None)
+    dims = (shape or {}).get("dim", ())
+    are_plain = all(each.keys() <= {"dim_value", "dim_param"} for each in dims) and (shape or {}).keys() <= {"dim"}
+    if len(fields) > 1 or tensor or not are_plain or not 0 <= number < len(DTYPES):
+        return Message(fields)
+    return TensorType(DTYPES[number], None if shape is None else tuple(next(iter(d.values()), None) for d in dims))
 
 
 def _notes(info: Any) -> Fields:
@@ -115,21 +127,22 @@ def _decoded(value: object) -> object:
         return value
 
 
-def _node(proto: Any, values: ValueTable[str, Value]) -> Node:
+def _node(proto: Any, values: ValueTable[str, Value], always: Sequence[str]) -> Node:
     names = [each.name for each in proto.attribute]
     are_distinct = len(set(names)) == len(names) and all(names)
     fields = plain(proto, ("input", "output", *["attribute"] * are_distinct))
     op_type, domain, name = (_taken(fields, each) for each in ("op_type", "domain", "name"))
     attributes = {each.name: _attribute(each, values) for each in proto.attribute if are_distinct}
     inputs, outputs = (tuple([values[each] if each else None for each in side]) for side in (proto.input, proto.output))
-    counted, notes = _split(fields)
+    counted, notes = _split({key: value for key, value in fields.items() if value or key not in always})
     return Node(op_type, domain, inputs, attributes or None, counted, outputs, name, notes)
 
 
 def _graph(proto: Any, values: ValueTable[str, Value]) -> Graph:
     is_function = isinstance(proto, onnx.FunctionProto)
     fields = plain(proto, ("node", "input", "output", "initializer", "sparse_initializer", "value_info"))
-    tensors = [] if is_function else [(each.name, _tensor(each, is_named=False)) for each in proto.initializer]
+    tensors: list[tuple[str, Tensor | Message]] = []
+    tensors += [] if is_function else [(each.name, _tensor(each, is_named=False)) for each in proto.initializer]
     for sparse in () if is_function else proto.sparse_initializer:
         tensors.append((sparse.values.name, Message(held := plain(sparse))))
         held.get("values", {}).pop("name", None)
@@ -148,11 +161,13 @@ def _graph(proto: Any, values: ValueTable[str, Value]) -> Graph:
     def make(name: str) -> Value:
         return Value(name, _type(infos[name]), _notes(infos[name])) if name in infos else Value(name)
 
+    always = [key for key in ("name", "domain", "doc_string") if all(each.HasField(key) for each in proto.node)]
+    always = [key for key in always if not all(getattr(each, key) for each in proto.node)]
     with values.scope([*inputs, *defined], make):
         body: list[Any] = [
             Initializer(t, values[name]) if name in stated else Default(values[name], t) for name, t in tensors
         ]
-        body += [_node(each, values) for each in proto.node]
+        body += [_node(each, values, always) for each in proto.node]
         outputs = [
             Output(values[o]) if is_function else Output(values[o.name], _type(o), _notes(o)) for o in proto.output
         ]
@@ -161,6 +176,8 @@ def _graph(proto: Any, values: ValueTable[str, Value]) -> Graph:
     order = [positions[each] for each in stated if each in positions] + others
     if others:  # they repeat an input's, or are of nothing in this graph
         notes = {**(notes or {}), "value_info": [plain(proto.value_info[each]) for each in others]}
+    if always:
+        notes = {**(notes or {}), ALWAYS: always}
     if order != sorted(order):
         notes = {**(notes or {}), ORDER: order}
     kind = Function if is_function else Graph

@@ -8,10 +8,10 @@ from typing import Any
 import numpy
 import onnx
 
-from ...authoring import MALFORMED, Digest, FreeName, Unknown, analyse_scopes, defined_by, name_hint, walk
+from ...authoring import MALFORMED, Digest, FreeName, Unknown, analyse_scopes, defined_by, walk
 from ...dialects.onnx import Default, Function, Graph, Initializer, Message, Model, Node, Return, Tensor, Value
 from ...dialects.onnx.nodes import DTYPES, Fields, Type
-from .reading import ATTRIBUTES, ORDER, element_type
+from .reading import ALWAYS, ATTRIBUTES, ORDER, element_type
 from .wire import fill
 
 _KINDS = {float: 1, int: 2, bool: 2, str: 3, bytes: 3, Tensor: 4, Graph: 5}
@@ -46,7 +46,7 @@ class _Names:
 
     def __call__(self, value: Value | None) -> str:
         if value is not None and id(value) not in self._given:
-            name = stem = name_hint(value) if type(value) is FreeName else value.name or "v"
+            name = stem = value.name or "v"
             while name in self.taken:
                 self._suffix += 1
                 name = f"{stem}_{self._suffix}"
@@ -57,7 +57,7 @@ class _Names:
 
 def _fill(message: Any, *parts: Fields) -> None:
     for fields in filter(None, parts):
-        fill(message, {key: value for key, value in fields.items() if key not in ("opsets", ORDER)})
+        fill(message, {key: value for key, value in fields.items() if key not in ("opsets", ORDER, ALWAYS)})
         for domain, version in fields.get("opsets", {}).items():
             message.opset_import.add(domain=domain, version=version)
 
@@ -130,7 +130,7 @@ def _graph(graph: Graph, proto: Any, names: _Names) -> Any:
         if isinstance(each, Initializer | Default):
             _initializer(each.tensor, names(each.value if isinstance(each, Initializer) else each.input), proto)
         elif type(each) is not Return:
-            _node(each, proto.node.add(), names)  # type: ignore[arg-type]
+            _node(each, proto.node.add(**dict.fromkeys(notes.get(ALWAYS, ()), "")), names)  # type: ignore[arg-type]
     if is_function:
         proto.input.extend(map(names, graph.inputs))
         proto.output.extend(names(each.value) for each in outputs)

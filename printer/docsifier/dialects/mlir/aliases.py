@@ -12,7 +12,7 @@ from .scanning import STRING, SUFFIX, after_brackets
 
 _ALIAS = rf"[#!]{SUFFIX}(?!<)"
 _MENTION = re.compile(rf"{STRING}|({_ALIAS})")
-_UNTIDY = re.compile(rf"{STRING}|{_ALIAS}|\s*+,\s*|\s{{2,}}|[^\S ]")
+_UNTIDY = re.compile(rf"{STRING}|{_ALIAS}|\s*+,\s*|[(\[]\s+|\s++[)\]]|\s{{2,}}|[^\S ]")
 _ARGUMENT_LOCATION = re.compile(rf"{STRING}|(?<=[\w>)}}\]])\s+loc\(")
 _LONGEST = 8192  # characters; aliases of aliases can double at each step
 
@@ -48,7 +48,7 @@ class Texts:
     def _tidied(self, match: re.Match[str]) -> str:
         found = match[0]
         if found[0] not in '"#!':
-            return ", " if "," in found else " "
+            return ", " if "," in found else found.strip() or " "
         if found not in self.aliases:
             return found
         if found not in self._expanded:

@@ -191,7 +191,8 @@ class CustomReader:
         is_function = is_named and DEFINES_SYMBOL.fullmatch(self._name) is not None
         in_signature = is_function or (is_named and (for_region or self._in_module))
         for position, written, offset, before in self._waiting:
-            end, define = offset + len(written), None
+            end = offset + len(written)
+            define: Callable[[str, int], Value] | None = None
             if written[0] != "%" or "#" in written or offset in cursor.uses:
                 pass
             elif in_signature and _COLON.match(text, end) and (is_function or not cursor.is_visible(written)):

@@ -31,8 +31,8 @@ _ALIASES = re.compile(rf"(?:\s*+(?:{_ALIAS}|//)[^\n]*+)*+\s*+")
 _TRAILER = re.compile(rf"(?:\n *{_ALIAS}[^\n]*+)*+(?:\s*+\{{-#(?s:.*?)(?:#-\}}|\Z))?")
 _ECHO = r"\n[^\n]*\n *\^[ ~]*$"
 _MESSAGE = re.compile(
-    rf"\n(?:\S+:\d+(?::\d+)?: (?:error|warning|note|remark)|[IWEF]\d{{4}} \d|\[?\d\d[:\d]\d[-:\d]{{4}}|(?:WARNING|INFO|ERROR)\b)"
-    rf"[^\n]*(?:{_ECHO})?",
+    r"\n(?:\S+:\d+(?::\d+)?: (?:error|warning|note|remark)|[IWEF]\d{4} \d|\[?\d\d[:\d]\d[-:\d]{4}"
+    rf"|(?:WARNING|INFO|ERROR)\b)[^\n]*(?:{_ECHO})?",
     re.MULTILINE,
 )
 _ERROR = re.compile(r"^.*\berror: .*", re.MULTILINE)
@@ -48,6 +48,8 @@ def passages(lines: Iterable[str]) -> Iterator[Passage]:
             held.append(line)
             continue
         following, fence = _HEADER.search(line), _FENCE.fullmatch(line)
+        if following and line[: following.start()].lstrip().startswith("//"):  # a test that expects a header
+            following = None
         if not (following or fence or _SPLIT.fullmatch(line)):
             held.append(line)
             continue
@@ -151,7 +153,8 @@ def heading(label: str | None, when: str | None, failed: bool) -> str:
     if label is None:
         return "// -----"
     name, bracket, argument = label.rpartition(" (") if label.endswith(")") else (label, "", "")
-    return f"// -----// IR Dump {(when or 'after').title()} {name or label}{' Failed' * failed}{bracket}{argument} //----- //"
+    title = f"{name or label}{' Failed' * failed}{bracket}{argument}"
+    return f"// -----// IR Dump {(when or 'after').title()} {title} //----- //"
 
 
 def graft(module: Any, dump: Module) -> Any:

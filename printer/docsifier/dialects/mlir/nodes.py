@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import field
 from typing import TypeAlias
 
 from ... import authoring as roles
@@ -76,12 +77,15 @@ Token: TypeAlias = Text | Value | Target | Symbol | Slot
 class Operation:
     """The base of the others."""
 
+    span: roles.Ignored[roles.Span | None] = field(default=None, kw_only=True)
+
 
 @dialect.node(statement=True)
 class Block:
     label: roles.Label[Label]
     args: Def[tuple[Value, ...]] = ()
     body: tuple[Operation, ...] = ()
+    span: roles.Ignored[roles.Span | None] = field(default=None, kw_only=True)
 
 
 @dialect.node

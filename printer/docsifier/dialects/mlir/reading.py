@@ -343,7 +343,7 @@ class _Reader(Cursor):
         entry = body[0] if body else None
         if type(entry) is not Block or f"^{entry.label.name}" in scope.targets or not (entry.args or entry.body):
             return (), tuple(body)
-        first, remarks = list(entry.body), entry.span.remarks
+        first, remarks = list(entry.body), entry.span.remarks if entry.span else None
         if remarks is not None:
             above = [each[1:] for each in remarks.before] + ([remarks.beside] if remarks.beside else [])
             waiting, self.comments = self.comments, []

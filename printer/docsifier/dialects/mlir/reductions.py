@@ -6,13 +6,13 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from ...authoring import replace, rewrite, span_of, walk
+from ...authoring import replace, rewrite, span_of, variables, walk
 from .aliases import needed
 from .branches import passed_by
 from .inference import with_likely_types
 from .nodes import Block, CustomOp, Module, Op, Region, Slot, Symbol, Target, Text, Value, dialect
 from .scanning import SYMBOL_NAME, symbol_named
-from .signatures import operations_of, parameters_of, retyped, returning, signature_of, type_of
+from .signatures import operations_of, parameters_of, returning, retyped, signature_of, type_of
 from .traits import is_function, is_return, is_terminator, operands_of, successors_of
 
 _SYMBOL = re.compile(SYMBOL_NAME)
@@ -89,8 +89,16 @@ def mend_operation(old: Any, new: Any) -> Any:
     parts = [(*each.bound, *each.tokens) if isinstance(each, CustomOp) else each.operands for each in (old, new)]
     if len(parts[0]) != len(parts[1]) or not all(map(_is_like, *parts)):
         return None
+    if isinstance(old, CustomOp) and old.bound and _reach_of_bound(new) > _reach_of_bound(old):
+        return None
     labels = successors_of(old), successors_of(new)
     return new if labels[0] == labels[1] or (len(labels[0]) == len(labels[1]) and passed_by(old)) else None
+
+
+def _reach_of_bound(op: CustomOp) -> int:
+    """How often what the tokens introduce is met where it may not be visible: among them, or in a later region."""
+    own = set(map(id, op.bound))
+    return sum(id(each) in own for each in (*op.tokens, *variables([each for each in op.regions[1:] if each.args])))
 
 
 def _is_like(old: object, new: object) -> bool:
@@ -121,7 +129,7 @@ def _mend_function(old: Any, new: Any) -> Any:
 @dialect.mends(Module)
 def mend_module(old: Module, new: Module) -> Module | None:
     """What is referred to stays, and keeps its type."""
-    if new.symbol not in (None, old.symbol) or any(type(each) is Block for each in new.body):
+    if new.symbol not in (None, old.symbol) or Block in set[type](map(type, new.body)):
         return None
     for before, after in ((old.attributes, new.attributes), (old.properties, new.properties)):
         if any(each is not (before or {})[key] for key, each in (after or {}).items()):

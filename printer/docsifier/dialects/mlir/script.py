@@ -154,7 +154,9 @@ def _read_parameters(stmt: doc.Function, r: Reader) -> tuple[Value, ...]:
         if param.default is not None:
             raise r.error(param.default, "an argument has no default")
         values.append(
-            r.define(param.name, Value(r.name_of(param.name), annotation and read_text(annotation, r), location))
+            r.define(
+                param.name, Value(r.name_of(param.name), read_text(annotation, r) if annotation else None, location)
+            )
         )
     if stmt.returns is not None:
         raise r.error(stmt.returns, "the types of the results belong to the operation above")

@@ -18,7 +18,7 @@ _AFTER_RESULTS = re.compile(r"\s+(?:attributes|kernel)\b.*|\s*$")
 
 
 def type_of(value: Value) -> str | None:
-    return value.type and value.type.text
+    return None if value.type is None else value.type.text
 
 
 def operations_of(region: Region) -> list[Any]:

@@ -24,7 +24,9 @@ CALLEES = {
 DEFINES_SYMBOL = re.compile(r".*\.(?:func|function|global)")
 """Even without a region, and outside a module."""
 
-TERMINATOR = re.compile(r"(?:.*[._])?(?:return|yield|terminator|condition|br|switch|unreachable)|scf\.(?:reduce|forall\.in_parallel)", re.I)  # fmt: skip
+TERMINATOR = re.compile(
+    r"(?i)(?:.*[._])?(?:return|yield|terminator|unreachable)|scf\.(?:condition|reduce|forall\.in_parallel)"
+)
 
 
 @lru_cache(maxsize=4096)

@@ -40,7 +40,7 @@ from .scanning import ATTACHED, SUFFIX, UNKNOWN_VALUE, bare_or_quoted
 _SUFFIX = re.compile(SUFFIX)
 _ILLEGAL = re.compile(r"[^A-Za-z0-9$._-]")
 _UNKNOWN = re.compile(UNKNOWN_VALUE)
-_RULE = re.compile(r"/|={3}|-{5}.")  # with a space before it, MLIR's tools would split the file there
+_RULE = re.compile(r"/|={3}|-{5}")  # with a space before it, MLIR's tools would split the file there
 _MARKS = re.compile("\0(\\d+)\1|\2")
 _DEEPEST_INDENT = 200  # levels; indentation alone would be quadratic
 
@@ -123,6 +123,7 @@ class _Writer:
         self._values, self._labels = _Names(), _Names()
         self._defined: list[str] = []
         self._depth = 0
+        self._module_depth = 0  # of the innermost module's body; elsewhere, `module` needs its dialect
 
     def run(self) -> list[str]:
         root, lines = self._root, self._lines
@@ -320,16 +321,19 @@ class _Writer:
             self._values.taken.difference_update(map(self._values, bound))
 
     def _module(self, module: Module) -> None:
-        mark = self._marker(module)
+        mark, outer, self._module_depth = self._marker(module), self._module_depth, self._depth + 1
         if module.syntax == "generic" or module.properties:
             self._new_line(f'"builtin.module"(){self._properties(module, mark)} (')
             self._region(Region((), module.body or (Block(Label("bb0")),)))
             self._lines[-1] += f"){self._attributes(module, mark)} : () -> ()"
+            self._module_depth = outer
             return
+        name = "module" if outer == self._depth else "builtin.module"
         symbol = "" if module.symbol is None else " " + mark("symbol", None, f"@{bare_or_quoted(module.symbol)}")
         attributes = self._attributes(module, mark)
-        self._new_line(f"module{symbol}{attributes and ' attributes'}{attributes} ")
+        self._new_line(f"{name}{symbol}{attributes and ' attributes'}{attributes} ")
         self._region(Region((), module.body))
+        self._module_depth = outer
 
 
 _NO_REMARKS = Remarks()

@@ -2,7 +2,19 @@
 
 from . import external, ordering, script  # noqa: F401  (they register rules)
 from .nodes import (
-    Default, Function, Graph, Initializer, Message, Model, Node, Output, Return, Statement, Tensor, TensorType, Value,
+    Default,
+    Function,
+    Graph,
+    Initializer,
+    Message,
+    Model,
+    Node,
+    Output,
+    Return,
+    Statement,
+    Tensor,
+    TensorType,
+    Value,
     dialect,
 )  # fmt: skip
 

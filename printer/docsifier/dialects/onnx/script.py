@@ -9,7 +9,19 @@ from typing import Any
 
 from ...authoring import IRDocsifier, Reader, Stored, defined_by, doc, is_legal_name, legalise
 from .nodes import (
-    DTYPES, Default, Function, Graph, Initializer, Model, Node, Output, Return, Tensor, TensorType, Value, dialect,
+    DTYPES,
+    Default,
+    Function,
+    Graph,
+    Initializer,
+    Model,
+    Node,
+    Output,
+    Return,
+    Tensor,
+    TensorType,
+    Value,
+    dialect,
 )  # fmt: skip
 
 FORMATS = {
@@ -227,7 +239,7 @@ def print_node(node: Node, d: IRDocsifier) -> doc.Stmt | None:
     body = [stmt for value in attributes.values() if type(value) is Graph for stmt in d.statement(value)]
     args += [_word(d, "named", doc.Literal(node.name))] if node.name else []
     args += _print_extras(node, d)
-    annotations = [each and _print_annotation(each, d) for each in node.outputs]
+    annotations = [None if each is None else _print_annotation(each, d) for each in node.outputs]
     is_annotated = len(annotations) == 1 and not body
     if any(annotations) and not is_annotated:
         args.append(_word(d, "types", *(each or doc.Literal(None) for each in annotations)))

@@ -304,8 +304,8 @@ class Comparison:
         xs, ys, functions = a.values(), b.values(), self._names[0]
         runs = self._pairing.in_order(xs, ys, names=self._names, moves=self._graphs > 0)
         self._note_renames((xs[i], ys[j]) for i, j in pairs_in(runs))
-        for i, j in pairs_in(runs) if field is not None and field.blocks else ():
-            self._pairing.bind_labels(xs[i], ys[j])
+        for old, new in pairs_in(runs) if field is not None and field.blocks else ():
+            self._pairing.bind_labels(xs[old], ys[new])
         start, inline = len(self.places), self._function != (None, None) and not any(map(is_statement, xs))
         for i, j in _in_order(runs, len(xs), len(ys)):
             if i is not None and j is not None and id(xs[i]) not in functions and self._same_constant(xs[i], ys[j]):

@@ -68,7 +68,7 @@ def _follow(dump: _Folded, snippet: Snippet, read: Read, heads: list[_Folded], t
     else:
         dump.program, dump.whole, dump.module_name = read.program, read.program, read.name
         last = _same_module(dump, heads, snippet)
-        dump.before = last and last.program
+        dump.before = last.program if last else None
         if last is not None and last.program is not None and last.whole is None:
             dump.before = _with_parts(read.program, last.program.parts)
             dump.note = _FIRST_WHOLE if dump.when == "after" else ""
@@ -90,7 +90,7 @@ def _same_module(dump: _Folded, heads: list[_Folded], snippet: Snippet) -> _Fold
 
 
 def _fold(dump: _Folded, snippet: Snippet, shown: Program, last: _Folded | None, texts: Texts) -> None:
-    name, current = dump.shown, last and last.program
+    name, current = dump.shown, last.program if last else None
     if last is None or current is None or name is None or name == REST:  # the last has no name to be placed by
         dump.program = shown if name == REST or name is None else _with_parts(None, {name: shown.parts[name]})
         return
