@@ -12,7 +12,7 @@ from .scanning import STRING, SUFFIX, after_brackets
 
 _ALIAS = rf"[#!]{SUFFIX}(?!<)"
 _MENTION = re.compile(rf"{STRING}|({_ALIAS})")
-_UNTIDY = re.compile(rf"{STRING}|{_ALIAS}|\s*+,\s*|[(\[]\s+|\s++[)\]]|\s{{2,}}|[^\S ]")
+_UNTIDY = re.compile(rf"{STRING}|{_ALIAS}|\s++,\s*|,(?! \S)\s*|[(\[]\s+|\s++[)\]]|\s{{2,}}|[^\S ]")
 _ARGUMENT_LOCATION = re.compile(rf"{STRING}|(?<=[\w>)}}\]])\s+loc\(")
 _LONGEST = 8192  # characters; aliases of aliases can double at each step
 

@@ -14,7 +14,7 @@ from .scanning import STRING_OR_COMMENT, comments_in
 from .writing import listing, write
 
 _HEADER = re.compile(
-    r"// (?:-----//|\*\*\*) IR Dump (Before|After) (.*?)(?: \('[^']*' operation[^)]*\))?\s*(?://----- //|\*\*\*.*)\s*$"
+    r"// (?:-----//|\*\*\*) IR Dump (Before|After) (.*?)(?: \('[^']*' operation[^)]*\))?\s*(?://-----|\*\*\*|$)"
 )
 _FAILED = re.compile(r" Failed\b")
 _SPLIT = re.compile(r"// -{5}\s*")
@@ -35,6 +35,7 @@ _MESSAGE = re.compile(
     rf"|(?:WARNING|INFO|ERROR)\b)[^\n]*(?:{_ECHO})?",
     re.MULTILINE,
 )
+_UNINDENTED = re.compile(r"\n[^ }^#\n]")
 _ERROR = re.compile(r"^.*\berror: .*", re.MULTILINE)
 _CARET = re.compile(r"[^\n]*\n *\^[ ~]*$", re.MULTILINE)
 
@@ -44,7 +45,7 @@ def passages(lines: Iterable[str]) -> Iterator[Passage]:
     start, header, error = 0, None, None
     is_fenced = is_mlir = False
     for index, line in enumerate(chain(lines, ["// -----"])):
-        if not ("-----" in line or "```" in line or "~~~" in line or "IR Dump" in line):
+        if not ("// " in line or "```" in line or "~~~" in line):
             held.append(line)
             continue
         following, fence = _HEADER.search(line), _FENCE.fullmatch(line)
@@ -77,7 +78,7 @@ def _dump(text: str, start: int, header: re.Match[str], error: str | None) -> Pa
     end = _end_of_operation(text, first) if first < len(text) else None
     is_cut = end is None or (end == len(text) and "\n" not in text[first:])
     own = text if end is None else text[: _after(_TRAILER, text, end)]
-    if not is_cut:  # what another thread wrote meanwhile
+    if not is_cut and _UNINDENTED.search(own, first):  # what another thread wrote meanwhile
         own = _MESSAGE.sub(lambda message: "\n" * message[0].count("\n"), own)
     is_partial = re.compile(_MODULE).match(text, first) is None
     failure = (error or "the pass failed") if failed else None

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import islice, tee
+from itertools import chain, islice, tee
 from typing import Any
 
 from ...engine import Dialect
@@ -26,6 +26,8 @@ from .snippet import UNDECODED, Snippet
 _ODD_SPACE = "\xa0"
 _AHEAD = 20  # lines in which a prefix has to show again
 _LONGEST_PREFIX = 300
+_BATCH = 256  # lines
+_MAY_BE_STAMPED = re.compile(r"\n[\[2]")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -116,6 +118,15 @@ class _Stream:
     plain: int = 0
     """How many came before that."""
     margins: dict[int, int] = field(default_factory=dict)
+    count: int = 0
+
+    def add(self, number: int, margin: int) -> None:
+        self.count += 1
+        if number != self.count:
+            self.plain = self.plain if self.numbers else self.count - 1
+            self.numbers.append(number)
+        if margin:
+            self.margins[self.count - 1] = margin
 
     def origin(self, passage: Passage, indent: int) -> Origin:
         rows = range(passage.start, passage.start + max(1, len(passage.lines)))
@@ -140,46 +151,50 @@ class _Log:
         self._opening, self._statement = re.compile(format.opening), re.compile(format.statement)
         self._prefix: re.Pattern[str] | None = None
         self._ids: list[int] = []
+        self._number = 0
+        self._is_settled = False  # a program has begun with no prefix, so only a header can bring one
 
     def first_stream(self, lines: Iterable[str]) -> Iterator[str]:
-        [source], words, first, row = tee(lines, 1), self._format.opening_words, self.first, 0
-        is_settled = False  # a program has begun with no prefix, so only a header can bring one
-        for number, line in enumerate(source, 1):
-            self.held += len(line)
-            if self.held > self._most:
-                error = LimitError(
-                    f"more than {self._most:,} characters; raise --max-size to read it", (number, 1, number, 1)
-                )
-                error.filename = self._name
-                raise error
-            if not line.isascii() or "\x1b" in line:
-                line = _cleaned(line)
-            cut, stream = 0, first
-            if line[:1] in ">[2" and (stamp := STAMP.match(line)) and not (is_settled and line[0] == ">"):
-                cut = stamp.end()
+        return chain.from_iterable(self._batches(lines))
+
+    def _batches(self, lines: Iterable[str]) -> Iterator[Iterable[str]]:
+        """Most lines of most logs need nothing done to them, and that is told for many at once."""
+        [source], first = tee(lines, 1), self.first
+        while batch := list(islice(source, _BATCH)):
+            text = "\n" + "\n".join(batch)
+            self.held += len(text)
+            if self.held > self._most + len(text):
+                message = f"more than {self._most:,} characters; raise --max-size to read it"
+                raise LimitError(message, (self._number, 1, self._number, 1)).locate("", self._name)
+            is_plain = self._is_settled and self._prefix is None and text.isascii() and "\x1b" not in text
+            if is_plain and self._format.opening_words[0] not in text and not _MAY_BE_STAMPED.search(text):
+                self._number += len(batch)
+                first.count += len(batch)
+                yield batch
+            else:
+                yield self._one_by_one(batch, source)
+
+    def _one_by_one(self, batch: list[str], source: Iterator[str]) -> Iterator[str]:
+        for position, line in enumerate(batch, 1):
+            self._number += 1
+            line = line if line.isascii() and "\x1b" not in line else _cleaned(line)
+            stamp = STAMP.match(line) if line[:1] in ("[2" if self._is_settled else ">[2") else None
+            cut, stream = stamp.end() if stamp else 0, self.first
             found = self._prefix and self._prefix.match(line, cut)
-            if not found and (words[0] in line if is_settled else has_any(line, words)):
+            if not found and has_any(line, self._format.opening_words[: 1 if self._is_settled else None]):
                 start = self._opening.search(line, cut, cut + _LONGEST_PREFIX)
-                lead = line[cut : start.start()] if start else ""
-                if lead.strip():
-                    cut += self._learn(lead, line[cut:], list(map(_cleaned, islice(copy.copy(source), _AHEAD))))
+                if start and (lead := line[cut : start.start()]).strip():
+                    ahead = islice(chain(batch[position : position + _AHEAD], copy.copy(source)), _AHEAD)
+                    cut += self._learn(lead, line[cut:], list(map(_cleaned, ahead)))
                     found = self._prefix and self._prefix.match(line, cut)
-                is_settled = is_settled or (start is not None and not found and not cut)
+                self._is_settled |= start is not None and not found and not cut
             if found:
                 cut, stream = found.end(), self._stream(found)
-            if stream is not first:
-                stream.margins[len(stream.lines)] = cut
+            stream.add(self._number, cut)
+            if stream is self.first:
+                yield line[cut:]
+            else:
                 stream.lines.append(line[cut:])
-                stream.numbers.append(number)
-                self.held -= len(line)
-                continue
-            if number != row + 1:
-                first.plain = first.plain if first.numbers else row
-                first.numbers.append(number)
-            if cut:
-                first.margins[row] = cut
-            row += 1
-            yield line[cut:] if cut else line
 
     def _stream(self, found: re.Match[str]) -> _Stream:
         key = tuple(map(found.group, self._ids))

@@ -6,6 +6,7 @@ import os
 import threading
 import weakref
 import zlib
+from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -88,7 +89,7 @@ class Texts:
         self._recent = Recent()
         self._known: dict[bytes, Read] = {}
         self._memo: dict[Any, Any] = {}
-        self._last: dict[int, tuple[object, Part]] = {}  # by `id`, the nodes that a format may hand over again
+        self._latest = deque[dict[Part, Any]]([{}], maxlen=2)  # a format may hand over the same nodes again
 
     def read(self, snippet: Snippet) -> Read:
         data = snippet.text.encode("utf-8", "surrogatepass")
@@ -101,24 +102,24 @@ class Texts:
         def source() -> str:
             return archived().decode("utf-8", "surrogatepass")
 
+        parts: dict[str, Part] = {}
+
         def parse() -> tuple[tuple[Any, Parts], int]:
             text = source()
             ir = replace(textless, text=text).parse()
-            return (ir, take_apart(ir)), len(text)
+            pieces, known = take_apart(ir), {id(node): each for each, node in self._latest[-1].items()}
+            for name, node in () if parts else pieces.parts.items():
+                parts[name] = known.get(id(node)) or Part(pieces.fingerprint(name), pieces.kind(name), partial(part, name))
+            if textless.format is not None and not textless.partial:
+                self._latest.append({parts[name]: node for name, node in pieces.parts.items()})
+            return (ir, pieces), len(text)
+
+        def part(name: str) -> Any:
+            held = next((each[parts[name]] for each in self._latest if parts[name] in each), None)
+            return load()[1].parts[name] if held is None else held
 
         load = partial(self._recent.load, parse, parse)
         pieces: Parts = load()[1]
-
-        def part(name: str) -> Any:
-            return load()[1].parts[name]
-
-        parts = {name: self._last[id(node)][1] for name, node in pieces.parts.items() if id(node) in self._last}
-        parts = {
-            name: parts.get(name) or Part(pieces.fingerprint(name), pieces.kind(name), partial(part, name))
-            for name in pieces.parts
-        }
-        if textless.format is not None and not textless.partial:
-            self._last = {id(node): (node, parts[name]) for name, node in pieces.parts.items()}
         own = next(iter(functions_of([load()[0]])), None)
         return Read(Program(parts, lambda: load()[0], source), pieces.table, own)
 
