@@ -54,7 +54,8 @@ def _check(snippet: Snippet, alone: bool, reading: Reading) -> int:
 
 def _faults(snippet: Snippet, ir: object) -> list[Diagnostic]:
     if snippet.format is not None:
-        return faults_of(snippet, ir) or list(snippet.format.faults(ir))
+        own = [each for each in faults_of(snippet, ir) if each.kind != "symbol" or not snippet.partial]
+        return own or list(snippet.format.faults(ir))
     texts = snippet.text, snippet.surroundings.text if snippet.surroundings else ""
     return faults_of(snippet, ir) + missing_names_in_text(ir, *texts) + snippet.conventions.notes(ir, *texts)
 

@@ -70,5 +70,7 @@ class Format(NamedTuple):
     faults: Callable[[Any], Iterable[Diagnostic]] = lambda _ir: ()
     """What the format's own checker finds. `check` lists it, and `reduce` tests no candidate with a new kind."""
     comments_in: Callable[[str], Iterable[str]] = lambda _text: ()
-    graft: Callable[[Any, Any], Any] = lambda _module, _dump: None
-    """The module with a dump in place of what it shows, which may be deep inside, or None if there is no such."""
+    graft: Callable[[Any, Any], tuple[Any, str | None] | None] = lambda _module, _dump: None
+    """The module with a dump in place of what it shows, and the name of the member that holds that; or None."""
+    alike: Callable[[Any, Any], bool] = lambda _first, _second: False
+    """Whether two unequal functions are one, printed once alone and once in its module."""

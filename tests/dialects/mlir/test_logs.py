@@ -99,6 +99,54 @@ def test_runs_diverge_at_a_pass_and_not_because_threads_interleave(tmp_path):
     assert result.exit_code == 1 and "(lower-affine)" in result.stdout and "+ %c1 = arith.constant 2" in result.stdout
 
 
+def test_a_dump_finds_its_place_among_namesakes_and_unnamed_modules():
+    def kernel(name, constant):
+        return f"func.func @{name}() {{\n  x.y {constant}\n}}"
+
+    def inside(head, text):
+        return head + " {\n  " + text.replace("\n", "\n  ") + "\n}"
+
+    def variant(name, constant):
+        return inside("x.variant @cpu", inside("builtin.module", kernel(name, constant)))
+
+    def whole(a, b):
+        return inside("module", "\n".join(inside(f"x.executable @{n}", variant(n, c)) for n, c in (("a", a), ("b", b))))
+
+    dumps = [
+        whole(0, 0),
+        variant("b", 1),
+        inside("module", kernel("a", 1)),
+        kernel("b", 2),
+        kernel("a", 1),
+        whole(1, 2),
+    ]
+    steps = traced(
+        "".join(f"// -----// IR Dump After ns::Pass: pass{{a=b}} //----- //\n{each}\n\n" for each in dumps)
+    ).steps
+    assert [list(step.changes) for step in steps] == [[], ["b"], ["a"], ["b"], [], []]
+    assert {step.name for step in steps} == {"Pass (pass)"}
+
+
+def test_an_attribute_that_loses_its_name_without_an_alias_is_no_change():
+    function = "func.func @f() {{\n  x.y target({})\n}}".format
+    whole = "#t = #x.{}<1>\nmodule {{\n  func.func @f() {{\n    x.y target(#t)\n  }}\n}}".format
+    dumps = [whole("cpu"), function("<1>"), whole("cpu"), whole("gpu"), function("<2>")]
+    steps = traced("".join(f"// -----// IR Dump After P //----- //\n{each}\n\n" for each in dumps)).steps
+    assert [bool(step.changes) for step in steps] == [False, False, False, True, True]
+
+
+def test_another_order_of_functions_is_a_change():
+    log = "".join(
+        f"// -----// IR Dump After P //----- //\nmodule {{\n  x.func @{a}()\n  x.func @{b}()\n}}\n\n"
+        for a, b in ("fg", "gf", "gf")
+    )
+    assert [bool(step.changes) for step in traced(log).steps] == [False, True, False]
+
+
+def test_a_dump_of_one_function_may_call_others():
+    assert run("check", DATA / "collatz.custom.log").exit_code == 0
+
+
 def test_find_names_the_pass_and_shows_mlir():
     result = run("trace", DATA / "collatz.custom.log", "--find", "llvm.mul")
     assert re.match(r"\d+  ArithToLLVM.*: introduced, in count steps\n  \+ %\d+ = llvm.mul %", result.stdout)

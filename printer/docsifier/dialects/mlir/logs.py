@@ -5,10 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
-from typing import Any, Literal
+from typing import Literal
 
-from ...authoring import Format, Passage, equal, replace, rewrite, walk
-from .nodes import Module, Operation, dialect
+from ...authoring import Format, Passage
+from .nesting import alike, graft
+from .nodes import dialect
 from .reading import read
 from .scanning import STRING_OR_COMMENT, comments_in
 from .writing import listing, write
@@ -17,6 +18,8 @@ _HEADER = re.compile(
     r"// (?:-----//|\*\*\*) IR Dump (Before|After) (.*?)(?: \('[^']*' operation[^)]*\))?\s*(?://-----|\*\*\*|$)"
 )
 _FAILED = re.compile(r" Failed\b")
+_PASS = re.compile(r"(?:[\w() ]+::)*([^ ]+?)(?: \(([\w-]+)\)|: ([\w-]+)(?:\{.*\})?)")
+"""Its class and its argument, without the namespace and the options that later releases add."""
 _SPLIT = re.compile(r"// -{5}\s*")
 _FENCE = re.compile(r"\s*(?:```|~~~)+\s*(\w*)\s*")
 
@@ -73,6 +76,8 @@ def passages(lines: Iterable[str]) -> Iterator[Passage]:
 def _dump(text: str, start: int, header: re.Match[str], error: str | None) -> Passage:
     """MLIR ends each dump with an empty line."""
     label, failed = _FAILED.subn("", header[2], count=1)
+    if named := _PASS.fullmatch(label):
+        label = f"{named[1]} ({named[2] or named[3]})"
     when: Literal["before", "after"] = "before" if header[1] == "Before" else "after"
     first = _after(_ALIASES, text, 0)
     end = _end_of_operation(text, first) if first < len(text) else None
@@ -158,20 +163,6 @@ def heading(label: str | None, when: str | None, failed: bool) -> str:
     return f"// -----// IR Dump {(when or 'after').title()} {title} //----- //"
 
 
-def graft(module: Any, dump: Module) -> Any:
-    """A pass may run on a module within a module, or on a function inside another operation, such as a `gpu.module`."""
-    new: Any = dump.body[0] if dump.syntax == "implicit" else replace(dump, aliases=None, resources=None)
-    name = getattr(new, "name", None)
-    places = [each for each in walk(module.body) if isinstance(each, Operation) and _names(each) == (name, new.symbol)]
-    if any(equal(each, new) for each in places):
-        return module
-    return rewrite(module, lambda node: new if node is places[0] else None) if places else None
-
-
-def _names(operation: Any) -> tuple[str | None, str | None]:
-    return getattr(operation, "name", None), operation.symbol
-
-
 dialect.format = Format(
     "mlir",
     read,
@@ -185,4 +176,5 @@ dialect.format = Format(
     listing=listing,
     comments_in=comments_in,
     graft=graft,
+    alike=alike,
 )

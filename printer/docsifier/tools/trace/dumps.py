@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 
 from ...engine.tables import Dialects
 from ...ir.modules import REST, Parts, functions_of, take_apart
+from ...ir.traverse import children
 from ...syntax.errors import IncompleteError, ParseError
 from ..diff import diff
 from ..extract import Snippet
@@ -109,7 +110,9 @@ class Texts:
             ir = replace(textless, text=text).parse()
             pieces, known = take_apart(ir), {id(node): each for each, node in self._latest[-1].items()}
             for name, node in () if parts else pieces.parts.items():
-                parts[name] = known.get(id(node)) or Part(pieces.fingerprint(name), pieces.kind(name), partial(part, name))
+                parts[name] = known.get(id(node)) or Part(
+                    pieces.fingerprint(name), _kind(pieces, name, textless), partial(part, name)
+                )
             if textless.format is not None and not textless.partial:
                 self._latest.append({parts[name]: node for name, node in pieces.parts.items()})
             return (ir, pieces), len(text)
@@ -122,6 +125,12 @@ class Texts:
         pieces: Parts = load()[1]
         own = next(iter(functions_of([load()[0]])), None)
         return Read(Program(parts, lambda: load()[0], source), pieces.table, own)
+
+
+def _kind(pieces: Parts, name: str, snippet: Snippet) -> str:
+    """Where one class serves all operations, its first field names the operation."""
+    first = None if snippet.format is None else next(iter(children(pieces.parts[name])), None)
+    return first if type(first) is str else pieces.kind(name)
 
 
 def likeliest(program: Program, heads: list[Dump], dialect: Dialects | None) -> Dump | None:

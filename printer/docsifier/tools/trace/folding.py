@@ -10,6 +10,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from ...engine.formats import Format
 from ...ir.modules import REST, with_functions
 from ...syntax.errors import ParseError
 from ..extract import Snippet
@@ -24,12 +25,14 @@ class _Folded(Dump):
     """`program` is the whole module, as far as it is known."""
 
     shown: str | None = None
-    """The one member that the dump has, unless it has all."""
+    """The member that the dump has, or has a part of, unless it has all."""
     before: Program | None = None
     """The module just before, if that holds what this shows."""
     whole: Program | None = None
     """The latest dump of the whole module, from which `program` differs only in some functions."""
     module_name: str | None = None
+    own_name: str | None = None
+    """Of the function or module that it has."""
 
 
 @dataclass
@@ -37,6 +40,9 @@ class _Log:
     dumps: list[_Folded] = field(default_factory=list)
     heads: list[_Folded] = field(default_factory=list)
     """The latest dump of each module, the most recent last."""
+    has_parts: bool = False
+    first_spellings: dict[str, str] = field(default_factory=dict)
+    """For the fingerprint of a function, that of the same one as it was printed earlier."""
 
 
 def folded_steps(snippets: Iterable[Snippet], trace: Trace) -> dict[str | None, list[Step]]:
@@ -52,6 +58,9 @@ def folded_steps(snippets: Iterable[Snippet], trace: Trace) -> dict[str | None, 
             dump.give_up(error)
         else:
             _follow(dump, snippet, read, log.heads, texts)
+            log.has_parts |= dump.shown is not None
+            if log.has_parts and snippet.format is not None:
+                _identify_spellings(dump, snippet.format, log.first_spellings)
         if snippet.failure is not None:
             dump.outcome, dump.note = "failed", snippet.failure
         elif dump.before is not None and dump.program is not None and dump.when != "before":
@@ -60,56 +69,79 @@ def folded_steps(snippets: Iterable[Snippet], trace: Trace) -> dict[str | None, 
 
 
 def _follow(dump: _Folded, snippet: Snippet, read: Read, heads: list[_Folded], texts: Texts) -> None:
-    last = heads[-1] if heads else None
-    is_nested = last is not None and last.whole is not None and read.name in last.whole.parts
-    if snippet.partial or (is_nested and last is not None and read.name != last.module_name):
-        dump.shown = next(iter(read.program.functions), REST) if snippet.partial else read.name
-        _fold(dump, snippet, read.program, last, texts)
-    else:
-        dump.program, dump.whole, dump.module_name = read.program, read.program, read.name
-        last = _same_module(dump, heads, snippet)
-        dump.before = last.program if last else None
-        if last is not None and last.program is not None and last.whole is None:
-            dump.before = _with_parts(read.program, last.program.parts)
-            dump.note = _FIRST_WHOLE if dump.when == "after" else ""
-        elif last is None and heads:
-            dump.note = "another module, whose input is not in the log"
-    if snippet.failure is None and dump.shown != REST:
+    last, shown = heads[-1] if heads else None, read.program
+    dump.own_name = next(iter(shown.functions), None) if snippet.partial else read.name
+    if not (last and _fold(dump, snippet, shown, last, texts)):
+        if snippet.partial:
+            dump.shown = dump.own_name or REST
+            dump.program = (
+                shown if last or not dump.own_name else _with_parts(None, {dump.shown: shown.parts[dump.shown]})
+            )
+            if last or not dump.own_name:  # it has no place, so nothing follows on from it
+                return
+        else:
+            last = _as_whole(dump, snippet, shown, heads)
+    if snippet.failure is None:
         heads[:] = [*(each for each in heads if each is not last), dump][-MODULES_FOLLOWED:]
 
 
-def _same_module(dump: _Folded, heads: list[_Folded], snippet: Snippet) -> _Folded | None:
+def _as_whole(dump: _Folded, snippet: Snippet, program: Program, heads: list[_Folded]) -> _Folded | None:
+    """Returns the last dump of the same module."""
+    dump.program, dump.whole, dump.module_name = program, program, dump.own_name
     alike = [each for each in heads if each.whole is None or each.module_name == dump.module_name]
-    if not alike or alike[-1].program is None or dump.program is None:
-        return None
-    if snippet.failure or not (alike[-1].program.functions and dump.program.functions):
-        return alike[-1]
-    found = likeliest(dump.program, [*alike], snippet.dialect)
-    shares_names = not alike[-1].program.parts.keys().isdisjoint(dump.program.functions)
-    return found if isinstance(found, _Folded) else alike[-1] if shares_names else None
+    last = alike[-1] if alike else None
+    if last and last.program and last.program.functions and program.functions and not snippet.failure:
+        found = likeliest(program, [*alike], snippet.dialect)
+        shares_names = not last.program.parts.keys().isdisjoint(program.functions)
+        last = found if isinstance(found, _Folded) else last if shares_names or dump.module_name else None
+    if last is None or last.program is None:
+        dump.note = "another module, whose input is not in the log" if heads else ""
+    elif last.whole is None:
+        dump.before = _with_parts(program, last.program.parts)
+        dump.note = _FIRST_WHOLE if dump.when == "after" else ""
+    else:
+        dump.before = last.program
+    return last
 
 
-def _fold(dump: _Folded, snippet: Snippet, shown: Program, last: _Folded | None, texts: Texts) -> None:
-    name, current = dump.shown, last.program if last else None
-    if last is None or current is None or name is None or name == REST:  # the last has no name to be placed by
-        dump.program = shown if name == REST or name is None else _with_parts(None, {name: shown.parts[name]})
-        return
-    dump.whole, dump.module_name = last.whole, last.module_name
-    if snippet.partial and (name in current.parts or last.whole is None):
-        dump.before = current if name in current.parts else None
-        is_same = current.fingerprint_of(name) == shown.fingerprint_of(name)
+def _fold(dump: _Folded, snippet: Snippet, shown: Program, last: _Folded, texts: Texts) -> bool:
+    """Whether the dump is of a part of the last module."""
+    name, current = dump.own_name, last.program
+    assert current is not None and snippet.format is not None
+    known = current.parts.get(name or "")
+    if snippet.partial and name and (last.whole is None or (known and known.kind == shown.parts[name].kind)):
+        is_same = known is not None and known.same_as(shown.parts[name])
         dump.program = current if is_same else _with_parts(last.whole, {**current.parts, name: shown.parts[name]})
+        dump.shown, dump.before = name, current if known else None
+    else:
+        kept = (
+            each in current.parts and current.parts[each].kind == shown.parts[each].kind for each in shown.functions
+        )
+        is_root = not snippet.partial and name == last.module_name and any(kept)
+        module = None if last.whole is None or is_root else current.load()
+        found = None if module is None else snippet.format.graft(module, shown.load())
+        if found is None:
+            return False
+        dump.shown, dump.before, dump.program = found[1] or REST, current, current
+        if found[0] is not module:
+            text = str(snippet.format.write(found[0]))
+            dump.program = dump.whole = texts.read(replace(snippet, text=text, partial=False)).program
+    dump.whole, dump.module_name = dump.whole or last.whole, last.module_name
+    return True
+
+
+def _identify_spellings(dump: _Folded, format: Format, first: dict[str, str]) -> None:
+    """A function may be printed differently alone than in its module."""
+    if dump.before is None or dump.program is None:
         return
-    assert snippet.format is not None
-    module = current.load()
-    grafted = snippet.format.graft(module, shown.load())
-    if grafted is None:
-        dump.program, dump.shown = shown, REST
-        return
-    dump.before = dump.program = current
-    if grafted is not module:
-        text = str(snippet.format.write(grafted))
-        dump.program = dump.whole = texts.read(replace(snippet, text=text, partial=False)).program
+    same = {}
+    for name in differences(dump.before, dump.program).keys() & dump.before.parts.keys() & dump.program.parts.keys():
+        old, new = dump.before.parts[name], dump.program.parts[name]
+        if first.get(new.fingerprint) == old.fingerprint or format.alike(old.load(), new.load()):
+            first[new.fingerprint] = old.fingerprint
+            same[name] = replace(new, fingerprint=old.fingerprint)
+    if same:
+        dump.program = replace(dump.program, parts=dump.program.parts | same)
 
 
 def _with_parts(whole: Program | None, newer: Mapping[str, Part]) -> Program:
@@ -146,27 +178,35 @@ def _steps(dumps: list[_Folded]) -> list[Step]:
             step.before, step.after, step.outcome, step.note = dump.program, results.get(dump), dump.outcome, dump.note
             if dump.program is not None and step.after is None:
                 step.outcome, step.note = "unfinished", "the log has no dump of its result"
-            step.settle()
+            _settle(step)
         else:
             step.before = opening.program if opening and (dump.shown is None or not dump.before) else dump.before
             step.after, step.outcome, step.note = dump.program, dump.outcome, dump.note
             step.input_is_known = opening is not None
             step.note = "" if opening and step.note == _FIRST_WHOLE else step.note
             if step.outcome == "done":  # broken IR is dumped in another syntax, so all would seem changed
-                step.settle()
+                _settle(step)
     return list(steps.values())
+
+
+def _settle(step: Step) -> None:
+    step.settle()
+    before, after = (each.functions if each else [] for each in (step.before, step.after))
+    if not (step.changes or step.children) and before != after and sorted(before) == sorted(after):
+        step.changes, step.note = {REST: "changed"}, "its members are in another order"
 
 
 def _pair_up(dumps: list[_Folded]) -> dict[_Folded, _Folded]:
     """For each dump after a pass, the one before it, where the log has both."""
-    waiting: dict[tuple[str, str | None], _Folded] = {}
+    waiting: dict[tuple[str | None, ...], _Folded] = {}
     openings, latest = {}, None
     for dump in dumps:
         if dump.when == "before":
-            waiting[dump.title, dump.shown] = latest = dump
+            waiting[dump.title, dump.shown, dump.shown and dump.own_name] = latest = dump
             continue
-        shown = latest.shown if latest and dump.program is None else dump.shown
-        if dump.when == "after" and (opening := waiting.pop((dump.title, shown), None)) is not None:
+        like = latest if latest and dump.program is None else dump
+        key = dump.title, like.shown, like.shown and like.own_name
+        if dump.when == "after" and (opening := waiting.pop(key, None)) is not None:
             opening.closed_by, openings[dump] = dump, opening
     return openings
 
@@ -185,8 +225,8 @@ def _results(dumps: list[_Folded]) -> dict[_Folded, Program]:
         result = None
         if name is None and (whole or sooner):
             result = _with_parts(whole or program, sooner) if sooner else whole
-        elif name is not None and name not in program.functions:
-            result = following.program if following and following.shown != REST != name else None
+        elif name is not None and dump.whole is not None and name == REST:
+            result = following.program if following and following.whole and dump.before else None
         elif name is not None and (part := sooner.get(name) or (whole and whole.parts.get(name))):
             result = _with_parts(dump.whole, {**program.parts, name: part})
         if result is not None and dump.when == "before":
