@@ -10,7 +10,7 @@ from typing import Any
 from ..ir.adapters import Adapter, adapters
 from .live import bridge_for, is_live
 
-__all__ = ["adapter_of", "adopt", "follower", "foreign_pass", "is_foreign_pass", "is_live"]
+__all__ = ["adapter_of", "adopt", "follower", "is_foreign_pass", "is_live"]
 
 _TVM = "tvm:"
 
@@ -50,10 +50,3 @@ def follower() -> Callable[[Any], Any]:
 
 def is_foreign_pass(spec: str) -> bool:
     return spec.startswith(_TVM)
-
-
-def foreign_pass(spec: str) -> Any:
-    """The pass for a name such as `tvm:relax.transform.FuseOps`."""
-    from .tvm import tvm_pass
-
-    return tvm_pass(spec.removeprefix(_TVM))

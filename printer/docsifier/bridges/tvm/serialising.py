@@ -8,11 +8,14 @@ from __future__ import annotations
 import base64
 import ctypes
 import json
+import math
 from collections.abc import Callable, Hashable
+from typing import Any
 
 from ...dialects.tvmscript import Tensor
 from ...dialects.tvmscript.constants import tensor_blob
 from ...dialects.tvmscript.graphs import Node
+from ...ir.stack import deeper
 from .installed import Live, ffi, fields_of, key_of, schema_of, tvm
 
 _KNOWN_BY_NAME = ("ir.Op", "ir.SourceName", "ir.EnvFunc", "target.TargetKind", "tirx.Axis")
@@ -26,12 +29,38 @@ def tensor_of(data: Live) -> Tensor:
     return Tensor(str(dtype), tuple(copy.shape), ctypes.string_at(copy.data_ptr(), size))
 
 
+def live_tensor(node: Tensor) -> Live:
+    dtype = ffi.dtype(node.dtype)
+    if len(node.data) != (math.prod(node.shape) * dtype.bits * dtype.lanes + 7) // 8:
+        raise ValueError(f"{len(node.data)} bytes are not a constant of {node.dtype} with the shape {node.shape}")
+    data = tvm.runtime.empty(node.shape, dtype)
+    ctypes.memmove(data.data_ptr(), node.data, len(node.data))
+    return data
+
+
+def loaded_graph(graph: dict[str, Any]) -> Live:
+    """The object that some of TVM's JSON holds."""
+    for node in graph["nodes"]:
+        if node.get("type") == "ir.EnvFunc":
+            check_derivation(node.get("data"))
+    return tvm.ir.load_json(json.dumps({"metadata": {"tvm_version": tvm.__version__}, **graph}))
+
+
+def check_derivation(name: object) -> None:
+    """A type can name the registered function that derives the result of a call, and TVM then calls that."""
+    if not (isinstance(name, str) and name.startswith("tvm.relax.")):
+        raise ValueError(f"{name!r} is not one of the functions that derive types in Relax")
+
+
 def graph_of(root: Live) -> list[Node]:
     """The nodes below an object, each once, children first. Raises ValueError if the format cannot hold one."""
     nodes: list[Node] = []
     numbers: dict[Hashable, int] = {}
 
     def number(value: Live) -> int:
+        return deeper(numbered, value)
+
+    def numbered(value: Live) -> int:
         leaf = _leaf(value)
         key = value.__chandle__() if leaf is None else json.dumps(leaf)
         if key not in numbers:
