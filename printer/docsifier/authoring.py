@@ -2,6 +2,7 @@
 
 from .engine import Dialect, Options
 from .engine.conventions import Conventions, Dump
+from .engine.dialect import Reuse
 from .engine.formats import Extent, Format, Input, Passage
 from .engine.options import did_you_mean
 from .engine.print.docsifier import IRDocsifier
@@ -60,7 +61,7 @@ __all__ = [
     "Dialect", "Digest", "Dump", "Export", "Extent", "Format", "Frame", "FreeName", "Global", "Graph", "Hint",
     "IRDocsifier", "Ignored", "IncompleteError", "Input", "Isolated", "Label", "LimitError", "Limits", "MalformedError",
     "NameTable", "Options", "ParseError", "Passage", "Path", "Pattern", "ReadFrame", "Reader", "Record", "Remarks",
-    "Scoped", "SequentialSpan", "Span", "Stored", "Successor", "SymbolName", "SymbolRef", "SymbolTable", "Unknown",
+    "Reuse", "Scoped", "SequentialSpan", "Span", "Stored", "Successor", "SymbolName", "SymbolRef", "SymbolTable", "Unknown",
     "UnlessUsed", "Unordered", "ValueTable", "analyse_scopes", "assigned_in", "bodies_of", "check_parameters",
     "children", "collector_paused", "deeper", "defined_by", "defined_in", "did_you_mean", "doc", "equal", "fields_of",
     "fingerprint", "functions_of", "identical", "imported_in", "in_same_scope", "is_legal_name", "is_node", "joined",

@@ -30,7 +30,7 @@ def damaged(ir, rng):
 def unless_given_up(work):
     try:
         return work()
-    except (fast_path._GiveUp, Exception):
+    except (fast_path.GiveUp, Exception):
         return None
 
 

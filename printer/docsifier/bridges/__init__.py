@@ -41,7 +41,7 @@ def follower() -> Callable[[Any], Any]:
 
     @cache
     def of_tvm() -> Callable[[Any], Any]:
-        from .tvm.program import Follower
+        from .tvm.following import Follower
 
         return Follower()
 

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from importlib.util import find_spec
 from typing import Any
 
@@ -38,12 +39,12 @@ def running_pass(info: PassInfo) -> Any:
     return tvm_pass(pass_named(info.name))
 
 
-def as_live_as(original: Any, ir: Any) -> Any:
-    """A changed copy of a live object. Raises ValueError if it is ill-formed, unless the original is too."""
+def builder_like(original: Any) -> Callable[[Any], Any]:
+    """Makes changed copies of a live object. It raises ValueError for an ill-formed one, unless the original is too."""
     from .tvm import to_tvm
     from .tvm.loading import complaint_about
 
-    return to_tvm(ir, check_well_formed=complaint_about(original) is None)
+    return partial(to_tvm, check_well_formed=complaint_about(original) is None)
 
 
 def foreign_pass(name: str, args: Sequence[Any], keywords: Mapping[str, Any]) -> Pass:

@@ -6,8 +6,8 @@ import dataclasses
 import enum
 import importlib
 import sys
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, Literal, TypeAlias, TypeVar, dataclass_transform, overload
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar, dataclass_transform, overload
 
 from ..ir import codecs, schema
 from ..ir.adapters import Adapter, adapters
@@ -30,6 +30,18 @@ Repair: TypeAlias = tuple[str, Callable[[list[doc.Stmt]], None]]
 P = TypeVar("P", bound=PrintRule)
 R = TypeVar("R", bound=ReadRule)
 F = TypeVar("F", bound=Callable[..., Any])
+
+
+class Reuse(NamedTuple):
+    """A dialect's promise that lets the printer reuse text from an earlier version of a program.
+
+    Its nodes never change, and the rules for one function share nothing with the others but through `d.consult`.
+    """
+
+    compositional: frozenset[type]
+    """The expressions whose rules go by nothing but the node, the token, `context` and the text of their parts."""
+    context: Callable[[Any], Hashable]
+    """Given `d` before a function, all else that its text depends on."""
 
 
 class Dialect:
@@ -55,6 +67,7 @@ class Dialect:
         """What the tools need to find its programs in other text."""
         self.format: Format | None = None
         """The form that its programs have outside docsifier, if that is no script."""
+        self.reuse: Reuse | None = None
         self.deferred: dict[str, str] = {}
         """The modules that set its `"conventions"`, `"format"`, `"reductions"` and `"passes"`, imported on need."""
         self.schemas: dict[str, schema.Schema] = {}
@@ -188,13 +201,19 @@ class Dialect:
         """Register `lint(node)`, which yields `(culprit, message)` pairs for `verify`. Printing ignores them."""
         return _adding_to(self._schema(cls).lints)
 
-    def excuses(self, *classes: type) -> Callable[[F], F]:
+    def excuses(self, *classes: type, of: type | None = None) -> Callable[[F], F]:
         """Register `excuse(node)`, which yields `(holder, name)` for each mention in it that needs no definition.
 
         `name` is a variable or a FreeName, and `holder` the node in whose field it is. A definition that is yielded
-        may be a variable's second.
+        may be a variable's second. With `of`, it is asked only if the program has a node of that class.
         """
-        return _adding_to(*(self._schema(cls).excuses for cls in classes))
+
+        def add(rule: F) -> F:
+            for cls in classes:
+                self._schema(cls).excuses.append((rule, of))
+            return rule
+
+        return add
 
     def canonicalises(self, *classes: type) -> Callable[[F], F]:
         """Register `canonical(node)`, which gives the node that `equal` and `diff` take this one for.

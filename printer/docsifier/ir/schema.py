@@ -7,6 +7,7 @@ import enum
 import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
+from operator import attrgetter
 from typing import Any, Final, Protocol
 
 from .codecs import codec_for
@@ -105,7 +106,7 @@ class Schema:
         """A marker, allowed in any field."""
         self.checks: list[Callable[[Any], str | None]] = []
         self.lints: list[Callable[[Any], Iterable[tuple[object, str]]]] = []
-        self.excuses: list[Callable[[Any], Iterable[tuple[object, object]]]] = []
+        self.excuses: list[tuple[Callable[[Any], Iterable[tuple[object, object]]], type | None]] = []
         self.canonicalise: Callable[[Any], Any] | None = None
         self._build = build
         self._local_names = dict(local_names or {})
@@ -136,6 +137,20 @@ class Schema:
         return tuple(fields)
 
     @cached_property
+    def values(self) -> Callable[[Any], Sequence[Any]]:
+        """Gives what a node has in `fields`, as `read` would."""
+        names = [field.name for field in self.fields]
+        get = attrgetter(*names) if len(names) > 1 else None
+
+        def values(node: object) -> Sequence[Any]:
+            try:
+                return get(node) if get else [getattr(node, name) for name in names]
+            except Exception:
+                return [read(node, name) for name in names]
+
+        return values
+
+    @cached_property
     def has_span(self) -> bool:
         return "span" in self._roles and Role.IGNORED in self._roles["span"][0]
 
@@ -143,6 +158,11 @@ class Schema:
     def structural(self) -> bool:
         """Whether it is a statement, or defines or scopes anything."""
         return self.statement or any(field.defines or field.scoped for field in self.fields)
+
+    @cached_property
+    def is_binder(self) -> bool:
+        """Whether it is an expression that defines variables for a part of itself."""
+        return not self.statement and any(field.scoped for field in self.fields)
 
     @cached_property
     def is_block(self) -> bool:

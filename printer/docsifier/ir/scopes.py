@@ -6,7 +6,7 @@ It finds the faults, which `verify` reports and the printer marks, and feeds the
 from __future__ import annotations
 
 from collections.abc import Collection
-from typing import Any
+from typing import Any, NamedTuple, TypeAlias
 
 from .common_prefix import CommonPrefix
 from .expect import ANYTHING, Expect
@@ -14,19 +14,35 @@ from .faults import MALFORMED, Fault, Link
 from .markers import Cycle, FreeName, Missing
 from .schema import ABSENT, MAPPING, NODE, SEQUENCE, SET, VARIABLE, Field, Schema, fits, kinds, read, schemas
 from .stack import STRIDE, collector_paused, deeper
-from .traverse import children, defined_by, defined_in, walk
+from .traverse import children, defined_by, defined_in
 
 
-def analyse_scopes(ir: object, *, excuses: bool = True) -> ScopeAnalysis:
-    """Without `excuses`, a mention that its dialect calls normal is a fault too."""
+class Closed(NamedTuple):
+    """What the analysis finds in a sound expression that defines all its variables, such as most lambdas."""
+
+    definitions: dict[int, tuple[object, Link]]
+    schemas: dict[type, Schema]
+    depth: int
+    size: int
+
+
+ClosedExpressions: TypeAlias = dict[int, tuple[object, Closed | None]]
+"""By `id`, the expressions with a scope that have been looked at."""
+
+
+def analyse_scopes(ir: object, *, excuses: bool = True, closed: ClosedExpressions | None = None) -> ScopeAnalysis:
+    """Without `excuses`, a mention that its dialect calls normal is a fault too.
+
+    `closed` is a cache for IR that never changes, to be given again with the next version.
+    """
     with collector_paused():
-        found = _analyse(ir)
+        found = _analyse(ir, closed)
         misplaced = {id(fault.subject) for fault in found.faults if fault.kind == "redefined"}
         misplaced |= found.common_prefix.uses.keys() & found.definitions.keys()
-        if excuses and (excused := _excused(ir, found)):  # again, to find the first mention that is really at fault
-            found.faults = _analyse(ir, excused=excused).faults
+        if excuses and (excused := _excused(found)):  # again, to find the first mention that is really at fault
+            found.faults = _analyse(ir, closed, excused=excused).faults
         if misplaced:  # their declarations have to enclose their definitions, and the uses that were in scope, too
-            found.common_prefix = _analyse(ir, undefined=misplaced).common_prefix
+            found.common_prefix = _analyse(ir, closed, undefined=misplaced).common_prefix
         if any(schema.has_control_flow for schema in found.schemas.values()):
             _add_control_flow(ir, found)
     return found
@@ -41,22 +57,28 @@ def _add_control_flow(ir: object, found: ScopeAnalysis) -> None:
         found.faults += [fault for fault in control_flow_faults(ir) if id(fault.subject) not in at_fault]
 
 
-def _analyse(ir: object, undefined: Collection[int] = (), excused: Collection[tuple[int, int]] = ()) -> ScopeAnalysis:
+def _analyse(
+    ir: object,
+    closed: ClosedExpressions | None,
+    undefined: Collection[int] = (),
+    excused: Collection[tuple[int, int]] = (),
+) -> ScopeAnalysis:
     try:
-        return deeper(ScopeAnalysis(undefined, excused).run, ir)
+        return deeper(ScopeAnalysis(undefined, excused, closed=closed).run, ir)
     except _TooShared:
         return deeper(ScopeAnalysis(undefined, excused, too_shared=True).run, ir)
 
 
-def _excused(ir: object, found: ScopeAnalysis) -> set[tuple[int, int]]:
+def _excused(found: ScopeAnalysis) -> set[tuple[int, int]]:
     """The `id` of holder and name, for each mention that needs no definition. Rules may rely on the annotations."""
-    if not found.faults or found.is_malformed or not any(schema.excuses for schema in found.schemas.values()):
+    if not found.faults or found.is_malformed:
         return set()
     at_fault = {id(fault.subject) for fault in found.faults}
     return {
         (id(holder), id(subject))
-        for node in walk(ir)
-        for rule in schemas[type(node)].excuses
+        for node in found.with_rules.values()
+        for rule, of in schemas[type(node)].excuses
+        if of is None or of in found.schemas
         for holder, subject in rule(node)
         if id(subject) in at_fault or not found.needs_declaration(subject)
     }
@@ -100,7 +122,12 @@ class ScopeAnalysis:
     """The result of `analyse_scopes`. The definitions of the variables in `undefined` count as uses."""
 
     def __init__(
-        self, undefined: Collection[int] = (), excused: Collection[tuple[int, int]] = (), *, too_shared: bool = False
+        self,
+        undefined: Collection[int] = (),
+        excused: Collection[tuple[int, int]] = (),
+        *,
+        too_shared: bool = False,
+        closed: ClosedExpressions | None = None,
     ) -> None:
         self.faults: list[Fault] = []
         self.common_prefix = CommonPrefix()
@@ -108,12 +135,15 @@ class ScopeAnalysis:
         self.too_shared = too_shared
         """Whether the IR is a DAG that cannot be unfolded. What is shared is then visited, and printed, once."""
         self.schemas: dict[type, Schema] = {}
+        self.with_rules: dict[int, object] = {}
+        """By `id` and in order, the nodes that have excuses or lints."""
         self.ahead: set[int] = set()
         """The variables that are used before their definitions, as a `Graph` allows."""
         self.depth = 0
         self._graphs = [(-1, 0)]  # for each that is open, how many scopes were then, and how many uses had been met
         self._undefined, self._excused = undefined, excused
-        self._repeats = self._matching = 0
+        self._closed = closed
+        self._repeats = self._matching = self._skipped = 0
         self._scopes = ScopeStack()
         self._settled: set[int] = set()  # needs no visit: a variable in scope, or a node of scalars checked before
         self._seen: dict[int, object] = {}
@@ -162,7 +192,10 @@ class ScopeAnalysis:
             if cls is FreeName:
                 self._report("undefined", "is not defined", link, value, read(value, "name"))
             if id(value) not in self._settled and self._enter(value, link, depth):
-                self._fields(value, link, depth + 1)
+                if self._closed is not None and schemas[cls].is_binder:
+                    self._binder(value, link, depth, self._closed)
+                else:
+                    self._fields(value, link, depth + 1)
                 self._open.remove(id(value))
         elif kind in (SEQUENCE, MAPPING, SET) and len(value) + bool(expect.fixed) and self._enter(value, link, depth):
             start = self.common_prefix.count
@@ -174,13 +207,31 @@ class ScopeAnalysis:
             if self.common_prefix.count != start:
                 self.common_prefix.add_range(value, start)
 
+    def _binder(self, node: object, link: Link, depth: int, closed: ClosedExpressions) -> None:
+        """A closed one needs no visit, unless its variables have been met before."""
+        if id(node) not in closed:
+            alone = _analyse(node, None)
+            is_closed = not (alone.faults or alone.common_prefix.uses or alone.with_rules or alone.too_shared)
+            summary = Closed(alone.definitions, alone.schemas, alone.depth, len(alone._seen))
+            closed[id(node)] = node, summary if is_closed else None
+        found = closed[id(node)][1]
+        met = self.definitions, self.common_prefix.uses, self._undefined
+        if found is None or any(key in each for key in found.definitions for each in met):
+            self._closed = None  # analysing each one within it alone would take quadratic time
+            self._fields(node, link, depth + 1)
+            self._closed = closed
+        else:
+            self.definitions |= found.definitions
+            self.schemas |= found.schemas
+            self.depth, self._skipped = max(self.depth, depth + found.depth), self._skipped + found.size
+
     def _enter(self, value: object, link: Link, depth: int) -> bool:
         key = id(value)
         if key not in self._seen:
             self._seen[key] = value
         elif not self.too_shared:
             self._repeats += 1
-            if is_too_shared(self._repeats, len(self._seen)):
+            if is_too_shared(self._repeats, len(self._seen) + self._skipped):
                 raise _TooShared
         else:
             self._replay(value, link, depth)
@@ -195,11 +246,13 @@ class ScopeAnalysis:
             return
         schema = self.schemas.get(type(node)) or self.schemas.setdefault(type(node), schemas[type(node)])
         link, faults, start = (parent, node), len(self.faults), self.common_prefix.count
-        for field in schema.fields:
-            value = read(node, field.name)
+        if schema.excuses or schema.lints:
+            self.with_rules[id(node)] = node
+        settled = self._settled
+        for field, value in zip(schema.fields, schema.values(node), strict=False):
             if not field.plain:
                 self._role_field(value, field, link, depth)
-            else:
+            elif type(value) not in field.expect.allowed or not (field.scalar or value is None or id(value) in settled):
                 self._value(value, field.expect, field, link, depth)
         if len(self.faults) == faults and schema.flat and type(node) is not FreeName:
             self._settled.add(id(node))

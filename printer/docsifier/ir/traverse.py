@@ -20,11 +20,10 @@ def children(value: Any, *, hints: bool = True) -> list[Any]:
     """
     kind = kinds[type(value)]
     if kind in (NODE, VARIABLE):
-        found = []
-        for field in schemas[type(value)].fields:
-            if hints or field.counts:
-                found.append(read(value, field.name))
-        return found
+        schema = schemas[type(value)]
+        if hints:
+            return list(schema.values(value))
+        return [read(value, field.name) for field in schema.fields if field.counts]
     if kind == MAPPING:
         return [part for entry in value.items() for part in entry]
     return list(value) if kind in (SEQUENCE, SET) else []
@@ -40,28 +39,33 @@ def bodies_of(node: object) -> dict[str, Any]:
     return {field.name: read(node, field.name) for field in fields_of(node) if field.scoped}
 
 
-def walk(ir: object) -> Iterator[Any]:
-    """Every distinct node and variable, parents first and fields in order."""
-    return _walk(ir, within_variables=True)
+def walk(ir: object, *, outside: tuple[type, ...] = ()) -> Iterator[Any]:
+    """Every distinct node and variable, parents first and fields in order. It does not enter one of `outside`."""
+    return _walk(ir, outside, within_variables=True)
 
 
-def _walk(ir: object, *, within_variables: bool) -> Iterator[Any]:
-    pending = [ir]
+def _walk(ir: object, outside: tuple[type, ...], *, within_variables: bool) -> Iterator[Any]:
+    pending: list[Any] = [ir]
     seen: dict[int, object] = {}
     while pending:
         value = pending.pop()
-        kind = kinds[type(value)]
-        if kind in _COMPOUND and id(value) not in seen:
-            seen[id(value)] = value
-            if kind in (NODE, VARIABLE):
-                yield value
-            if within_variables or kind != VARIABLE:
-                pending += reversed(value if type(value) is tuple else children(value))
+        cls = type(value)
+        if cls is str or value is None or id(value) in seen or (kind := kinds[cls]) not in _COMPOUND:
+            continue
+        seen[id(value)] = value
+        if cls is tuple:
+            pending += value[::-1]
+        elif kind != NODE and kind != VARIABLE:
+            pending += children(value)[::-1]
+        else:
+            yield value
+            if (within_variables or kind == NODE) and not (outside and isinstance(value, outside)):
+                pending += schemas[cls].values(value)[::-1]
 
 
 def variables(ir: object, *, within_variables: bool = True) -> list[Any]:
     """The distinct variables that some IR mentions or defines, in order; by default also those in their fields."""
-    return [node for node in _walk(ir, within_variables=within_variables) if is_variable(node)]
+    return [node for node in _walk(ir, (), within_variables=within_variables) if kinds[type(node)] == VARIABLE]
 
 
 def defined_in(value: object) -> list[Any]:

@@ -14,7 +14,6 @@ from .path import Path, Step, steps_from
 from .schema import is_node, is_variable, name_hint, schemas
 from .scopes import ScopeAnalysis, analyse_scopes
 from .span import Span
-from .traverse import walk
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -69,11 +68,10 @@ def verify(ir: object) -> list[Diagnostic]:
     found = analyse_scopes(ir)
     ended = _scope_ends_by_name(found) if any(fault.kind == "undefined" for fault in found.faults) else {}
     diagnostics = [_diagnostic(fault, ir, ended) for fault in found.faults]
-    if not found.is_malformed and any(schema.lints for schema in found.schemas.values()):  # lints rely on annotations
-        for node in walk(ir):
-            for lint in schemas[type(node)].lints:
-                for culprit, message in lint(node):
-                    diagnostics.append(Diagnostic(message, culprit, "lint", span=span_of(culprit) or span_of(node)))
+    for node in () if found.is_malformed else found.with_rules.values():  # lints rely on annotations
+        for lint in schemas[type(node)].lints:
+            for culprit, message in lint(node):
+                diagnostics.append(Diagnostic(message, culprit, "lint", span=span_of(culprit) or span_of(node)))
     return diagnostics
 
 

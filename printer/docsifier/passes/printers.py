@@ -29,8 +29,7 @@ class _Format:
 
     def __init__(self, functions: Patterns, dialect: Dialects | None, options: dict[str, Any]) -> None:
         self._functions = None if functions is None else checked_names(functions, "functions")
-        self._dialect = dialect
-        self._options = Options().updated(**{"show_meta": False, **options})
+        self._script = engine.Printer(dialect, Options().updated(**{"show_meta": False, **options}))
 
     @property
     def filters(self) -> bool:
@@ -49,7 +48,7 @@ class _Format:
             if self.filters and not kept:
                 return None
             ir = with_functions(ir, {name: None for name in functions if name not in kept})
-        return None if ir is None else engine.script(ir, self._dialect, self._options)
+        return None if ir is None else self._script(ir)
 
 
 def _matches(name: str, patterns: tuple[str, ...] | None) -> bool:

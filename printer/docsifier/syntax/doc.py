@@ -116,6 +116,7 @@ class Index(Expr):
 
     value: Expr
     indices: Sequence[Expr]
+    text: str | None = field(default=None, repr=False, compare=False, init=False)
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -203,6 +204,7 @@ class Tuple(Expr):
 
     items: Sequence[Expr]
     grouped: bool = field(default=False, repr=False, compare=False, init=False)  # in a second pair of parentheses
+    text: str | None = field(default=None, repr=False, compare=False, init=False)
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -210,6 +212,7 @@ class List(Expr):
     """`[a, b]`."""
 
     items: Sequence[Expr]
+    text: str | None = field(default=None, repr=False, compare=False, init=False)
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -224,6 +227,7 @@ class Dict(Expr):
     """`{key: value}`. The key of `**value` is a Marker."""
 
     entries: Sequence[tuple[Expr, Expr]]
+    text: str | None = field(default=None, repr=False, compare=False, init=False)
 
 
 @dataclass(slots=True, eq=False, repr=False)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
@@ -37,6 +38,21 @@ class ExpressionWriter:
         """The text of an expression, with no holes."""
         text = self.text(expr)
         return self.filled(text) if self.holes else text
+
+    def spelled(self, expr: doc.Expr) -> doc.Expr:
+        """The same expression, rendered ahead. An operator may need parentheses, so only its operands are."""
+        if type(expr) is doc.BinOp:
+            left, right = _least_precedences(expr.op)
+            return doc.BinOp(expr.op, self._as_name(expr.left, left), self._as_name(expr.right, right))
+        if type(expr) is doc.UnaryOp and type(expr.operand) is doc.Call:
+            self.spelled(expr.operand)
+        elif isinstance(expr, _HAVE_TEXT):
+            expr.text = self.whole(expr)
+        return expr
+
+    def _as_name(self, operand: doc.Expr, least: int) -> doc.Id:
+        text = self.operand(operand, least, 0)
+        return doc.Id(self.filled(text) if self.holes else text)
 
     def text(self, expr: doc.Expr, depth: int = 0) -> str:
         return expr.text or (_FORMS[type(expr)](self, expr, depth + 1) if depth < _DEEPEST else self._hole(expr))
@@ -190,9 +206,15 @@ def _each_enclosed(w: ExpressionWriter, items: Sequence[doc.Expr], depth: int) -
     return ", ".join([f"({w.text(item, depth)})" for item in items])
 
 
+@functools.cache
+def _least_precedences(op: str) -> tuple[int, int]:
+    """Of the operands that need no parentheses."""
+    level = BINARY[op]
+    return (ATOM, SIGN) if level == POWER else (level + (level == COMPARISON), level + 1)
+
+
 def _binary(w: ExpressionWriter, expr: doc.BinOp, depth: int) -> str:
-    level = BINARY[expr.op]
-    left, right = (ATOM, SIGN) if level == POWER else (level + (level == COMPARISON), level + 1)
+    left, right = _least_precedences(expr.op)
     return f"{w.operand(expr.left, left, depth)} {expr.op} {w.operand(expr.right, right, depth)}"
 
 
@@ -245,6 +267,7 @@ def _unenclosed_yield(w: ExpressionWriter, expr: doc.Yield, depth: int) -> str:
 
 
 _ATOMS = frozenset({doc.Id, doc.Attr, doc.Call, doc.Index})
+_HAVE_TEXT = (doc.Call, doc.Index, doc.Tuple, doc.List, doc.Dict)
 _LOOSE: dict[type, int] = {
     doc.Compare: COMPARISON,
     doc.Conditional: CONDITIONAL,

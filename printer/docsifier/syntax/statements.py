@@ -27,6 +27,21 @@ class _Elif(NamedTuple):
         return self.branch.comment
 
 
+class Rendered(doc.Stmt):
+    """Statements that stand in one text after another, and keep their lines."""
+
+    __slots__ = ("_lines", "_statements")
+
+    def __init__(self, statements: Sequence[doc.Stmt]) -> None:
+        self.comment, self._statements = None, statements
+        self._lines: dict[int, list[Line]] = {}
+
+    def lines(self, level: int) -> list[Line]:
+        if level not in self._lines:
+            self._lines[level] = _lines_from(level, self._statements, (), ())
+        return self._lines[level]
+
+
 def logical_lines(
     statements: Sequence[doc.Doc], marked: Collection[int] = (), unmarked: Container[int] = ()
 ) -> list[Line]:
@@ -34,10 +49,19 @@ def logical_lines(
 
     `marked` has the `id` of each Doc to mark, and `unmarked` those of statements that are known to hold none.
     """
+    lines = _lines_from(0, statements, marked, unmarked)
+    if lines and lines[-1] is _BLANK:
+        lines.pop()
+    return lines
+
+
+def _lines_from(
+    level: int, statements: Sequence[doc.Doc], marked: Collection[int], unmarked: Container[int]
+) -> list[Line]:
     plain = ExpressionWriter()
     w = marking = MarkingWriter(marked) if marked else plain
     lines: list[Line] = []
-    pending: _Work = [(0, iter(statements))]
+    pending: _Work = [(level, iter(statements))]
     while pending:
         level, body = pending[-1]
         for stmt in body:
@@ -63,8 +87,6 @@ def logical_lines(
                 break
         else:
             pending.pop()
-    if lines and lines[-1] is _BLANK:
-        lines.pop()
     return lines
 
 
@@ -93,6 +115,8 @@ def _push_branches(pending: _Work, stmt: doc.If, level: int) -> None:
 
 
 def _other_lines(w: ExpressionWriter, stmt: doc.Doc | str, level: int, *, after_blank: bool) -> list[Line]:
+    if type(stmt) is Rendered:
+        return stmt.lines(level)
     if isinstance(stmt, doc.Comment):
         return [(level, "", f"# {comment_text(line)}".rstrip()) for line in stmt.text.split("\n")]
     if isinstance(stmt, doc.Expr):

@@ -33,7 +33,10 @@ def _index(index: Live, c: Converter) -> Any:
 def _scalar(buffer: Live, indices: list[Live], c: Converter) -> ts.Var | None:
     """The mutable variable that an access is of, if it is one."""
     is_first = len(indices) == 1 and is_int(indices[0], 0) and c.dtype(indices[0]) == "int32"
-    return c.scalars.get(handle_of(buffer)) if is_first else None
+    if not is_first or handle_of(buffer) not in c.scalars:
+        return None
+    c.pin()
+    return c.scalars[handle_of(buffer)]
 
 
 @converts("ir.TensorLoad")

@@ -4,32 +4,40 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ...dialects.tvmscript import Allocate, Stmt
+from ...dialects.tvmscript import Allocate, Lambda, Stmt
 from ...dialects.tvmscript.base import Body
 from ...ir.nodes import replace
 from ...ir.stack import deeper
-from ...ir.traverse import bodies_of, children, variables
+from ...ir.traverse import bodies_of, children, walk
+from .converter import Converter
 
 
-def with_aliases(body: Body, aliases: Sequence[Allocate]) -> Body:
+def with_aliases(body: Body, c: Converter) -> Body:
     """The body with each alias before its first use, in the innermost body that has all its uses."""
-    return _Placement(aliases).placed(body, frozenset(id(alias.var) for alias in aliases)) if aliases else body
+    if not c.aliases:
+        return body
+    placement = _Placement(c.aliases, () if c.captures else (Lambda,))
+    return placement.placed(body, frozenset(id(alias.var) for alias in c.aliases))
 
 
 class _Placement:
-    def __init__(self, aliases: Sequence[Allocate]) -> None:
+    def __init__(self, aliases: Sequence[Allocate], closed: tuple[type, ...]) -> None:
+        self._closed = closed
         self._aliases = {id(alias.var): alias for alias in aliases}
+        self._headers: dict[int, frozenset[int]] = {}
         self._uses: dict[int, frozenset[int]] = {}
 
     def _mentioned(self, parts: object) -> frozenset[int]:
         """With the aliases that those mention in turn."""
-        found = [self._aliases[id(var)] for var in variables(parts) if id(var) in self._aliases]
+        found = [self._aliases[id(var)] for var in walk(parts, outside=self._closed) if id(var) in self._aliases]
         inner = [self._mentioned(alias.keywords) for alias in found]
         return frozenset(id(alias.var) for alias in found).union(*inner)
 
     def _in_header(self, stmt: Stmt) -> frozenset[int]:
-        bodies = set(map(id, bodies_of(stmt).values()))
-        return self._mentioned([part for part in children(stmt) if id(part) not in bodies])
+        if id(stmt) not in self._headers:
+            bodies = set(map(id, bodies_of(stmt).values()))
+            self._headers[id(stmt)] = self._mentioned([part for part in children(stmt) if id(part) not in bodies])
+        return self._headers[id(stmt)]
 
     def _in_body(self, body: Body) -> frozenset[int]:
         return frozenset().union(*map(self._in_statement, body))

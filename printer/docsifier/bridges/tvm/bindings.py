@@ -53,11 +53,15 @@ def _arm(seq: Live, var: Live, c: Converter) -> Body:
     return (*body, ts.Binding(result, ts.Var(str(var.name), _annotation(var.ty, c))))
 
 
+def _note_bound(c: Converter, handle: int) -> None:
+    c.bound.add(handle)
+
+
 @converts("relax.expr.VarBinding")
 def convert_binding(obj: Live, c: Converter) -> Body:
     var, bound = obj.var, obj.value
     key = key_of(bound)
-    c.bound.add(handle_of(bound))
+    c.consult(_note_bound, handle_of(bound))
     if key == "relax.expr.Function":
         return (ts.LocalFunction(c.define(var), c.placed(relax_function(bound, "", c), bound)),)
     if key == "relax.expr.If":
@@ -213,6 +217,7 @@ def _sequence(seq: Live, c: Converter) -> tuple[Body, ts.Expr]:
         stmts += c.body(block)
         previous = key_of(block)
     body, result = tuple(stmts), value(seq.body, c)
+    c.pin()  # a later statement may use one of its variables
     if c.unread and not c.watched:
         body = _without_unread(body, set(map(id, c.unread.values())))
     return body, result

@@ -65,7 +65,7 @@ def _is_fresh(var: Live, c: Converter) -> bool:
     return key_of(var) == "tirx.Var" and not c.knows(var)
 
 
-def _new_buffer(buffer: Live, c: Converter) -> tuple[ts.Var, dict[str, ts.Expr]]:
+def _new_buffer(buffer: Live, c: Converter, *, matched: bool = False) -> tuple[ts.Var, dict[str, ts.Expr]]:
     """A variable for a buffer, and its `data` keyword. A data pointer that is new is written as the buffer's."""
     shape, data, offset, dtype = items(buffer.shape), buffer.data, buffer.elem_offset, str(buffer.dtype)
     index_dtype = c.dtype(shape[0]) if shape else "int32"
@@ -84,11 +84,12 @@ def _new_buffer(buffer: Live, c: Converter) -> tuple[ts.Var, dict[str, ts.Expr]]
     c.inspect(data)
     c.inspect(offset)
     c.forget(buffer)
+    keywords |= own if matched else {}
     var = c.define(buffer, ts.BufferType(dims, None if dtype == "float32" else c.const(dtype), keywords))
     if not own:
-        c.nodes[handle_of(data)] = ts.Attribute(var, "data")
+        c.stand_for(data, ts.Attribute(var, "data"))
     if owns_offset:
-        c.nodes[handle_of(offset)] = ts.Attribute(var, "elem_offset")
+        c.stand_for(offset, ts.Attribute(var, "elem_offset"))
     return var, own
 
 
@@ -101,6 +102,7 @@ def convert_buffer(obj: Live, c: Converter) -> ts.Expr:
     """A buffer that no statement has introduced. If it is a view of other data, it gets one."""
     var, own = _new_buffer(obj, c)
     if own:
+        c.pin()
         c.aliases.append(ts.Allocate("T.Buffer", own, var))
     return var
 
@@ -123,10 +125,7 @@ def convert_declaration(obj: Live, c: Converter) -> Body:
 
 
 def _matched(buffer: Live, c: Converter) -> ts.Var:
-    var, own = _new_buffer(buffer, c)
-    assert isinstance(var.type, ts.BufferType)
-    var.type.keywords.update(own)
-    return var
+    return _new_buffer(buffer, c, matched=True)[0]
 
 
 @converts("tirx.MatchBufferRegion")
@@ -205,5 +204,5 @@ def prim_func(obj: Live, name: str, c: Converter) -> ts.PrimFunc:
     header = [ts.Evaluate(ts.call("T.func_attr", table(attrs, c)))] if attrs else []
     matches: list[ts.Stmt] = [ts.MatchBuffer(param, buffers[id(param)]) for param in params if id(param) in buffers]
     body = with_threads(lambda: c.body(obj.body), c)
-    body = with_aliases((*header, *matches, *c.unspelled(obj, c), *body), c.aliases)
+    body = with_aliases((*header, *matches, *c.unspelled(obj, c), *body), c)
     return ts.PrimFunc(name, tuple(params), result, body, flags, (), RELEASE)

@@ -9,7 +9,7 @@ from ...ir.traverse import variables
 from .accesses import as_region, region_of
 from .builder import Builder, BuildError, builds, builds_call, dtype_of, make, named
 from .callables import builder_named, with_statements
-from .converter import Converter, converts, handle_of
+from .converter import Converter, converts, handle_of, is_forward_referenced
 from .installed import BUFFER_OBJECTS, Live, class_of, items, key_of, resolve, tvm
 from .layouts import is_row_major
 from .trials import same
@@ -104,21 +104,21 @@ def define_matched(buffer: Live, c: Converter, *, parameter: bool) -> ts.Var:
     ty = buffer.ty
     shape, dtype = items(ty.shape), c.dtype_named(ty.dtype)
     dims = tuple(map(c, shape))
-    implied: dict[int, int] = {}
+    implied: list[int] = []
     if strides := items(ty.strides):
         handles = [handle_of(each) for each in (*strides, ty.elem_offset)]
         made_as = c.dtype(shape[0]) if shape and not parameter else "int32"
         for index, stride in enumerate(strides):
             if _is_new(stride, made_as, c) and handles.count(handles[index]) == 1:
-                implied[handles[index]] = index
-                c.nodes[handles[index]] = ts.Const(str(stride.name))
+                implied.append(index)
+                c.stand_for(stride, ts.Const(str(stride.name)))
     keywords = _keywords(ty, shape, c, matched=True)
     stated = None if dtype == "float32" and not parameter else c.const(dtype)
     var = c.define(buffer, ts.BufferType(dims, stated, keywords))
-    for handle, position in implied.items():
-        c.nodes[handle] = ts.Load(ts.Attribute(var, "strides"), (c.const(position),))
+    for index in implied:
+        c.stand_for(strides[index], ts.Load(ts.Attribute(var, "strides"), (c.const(index),)))
     if "offset_factor" in keywords and "elem_offset" not in keywords:  # it owns its offset
-        c.nodes[handle_of(ty.elem_offset)] = ts.Attribute(var, "elem_offset")
+        c.stand_for(ty.elem_offset, ts.Attribute(var, "elem_offset"))
     return var
 
 
@@ -173,10 +173,11 @@ def _is_scalar(ty: Live, c: Converter) -> bool:
 @converts("tirx.AllocBuffer")
 def convert_allocation(obj: Live, c: Converter) -> tuple[ts.Stmt]:
     buffer, annotations = obj.buffer, entries_of(obj.annotations)
-    if handle_of(buffer) in c.forward_referenced:
+    if c.consult(is_forward_referenced, buffer):
         return _of_forward_referenced("AllocBuffer", c(buffer), table(annotations, c))
     if not annotations and not c.knows(buffer) and _is_scalar(buffer.ty, c):
         handle = handle_of(buffer)
+        c.pin()
         if handle not in c.scalars:
             c.scalars[handle] = c.define(buffer, c(buffer.ty.dtype))
             del c.nodes[handle]
@@ -247,7 +248,7 @@ def _is_view(buffer: Live, parent: Live) -> bool:
 @converts("tirx.DeclBuffer")
 def convert_declaration(obj: Live, c: Converter) -> tuple[ts.Stmt]:
     buffer, data = obj.buffer, c(obj.data)
-    if handle_of(buffer) in c.forward_referenced:
+    if c.consult(is_forward_referenced, buffer):
         return _of_forward_referenced("DeclBuffer", c(buffer), data=data)
     if buffer.ty.storage_scope == "tmem" and buffer.ty.allocated_addr:  # the parser derives the data from the address
         return (allocation("T.decl_buffer", buffer, {}, c),)

@@ -21,6 +21,7 @@ Departures: TypeAlias = dict[str, Live]
 Check = Callable[[Live, "Converter"], Departures]
 
 R = TypeVar("R", bound=Rule)
+T = TypeVar("T")
 
 FALLBACK = "*"
 _SHALLOW = 3 * STRIDE  # the levels that fit in the room which `deeper` has made for the root
@@ -29,7 +30,7 @@ VARIABLES = ("ir.Var", "relax.expr.DataflowVar")
 _RULES: dict[str, Rule] = {}
 _LEAVES: set[str] = set()
 _CHECKS: dict[str, Check] = {}
-_STATEMENTS = (tvm.tirx.Stmt, tvm.relax.Binding, tvm.relax.BindingBlock)
+STATEMENTS = (tvm.tirx.Stmt, tvm.relax.Binding, tvm.relax.BindingBlock)
 _FUNCTIONS = ("tirx.PrimFunc", "relax.expr.Function", "ir.IRModule")
 
 
@@ -54,7 +55,7 @@ def _registered(table: dict[str, Rule], type_keys: tuple[str, ...], rule: R) -> 
 
 def is_statement(obj: Live) -> bool:
     """Whether what the text leaves out of an object is noted beside it, rather than beside what holds it."""
-    return isinstance(obj, _STATEMENTS) or key_of(obj) in _FUNCTIONS
+    return isinstance(obj, STATEMENTS) or key_of(obj) in _FUNCTIONS
 
 
 class _Dispatch(dict[type, tuple[Rule, bool, bool, bool, bool]]):
@@ -63,7 +64,7 @@ class _Dispatch(dict[type, tuple[Rule, bool, bool, bool, bool]]):
     def __missing__(self, cls: type) -> tuple[Rule, bool, bool, bool, bool]:
         key = TYPE_KEYS[cls]
         rule = _RULES.get(key, _RULES[FALLBACK])
-        self[cls] = found = rule, key in _LEAVES, hasattr(cls, "span"), issubclass(cls, _STATEMENTS), key in _CHECKS
+        self[cls] = found = rule, key in _LEAVES, hasattr(cls, "span"), issubclass(cls, STATEMENTS), key in _CHECKS
         return found
 
 
@@ -77,12 +78,15 @@ class Converted(NamedTuple):
     callees: dict[str, Live]
     variables: dict[int, bool]
     nodes: dict[int, Any]
-    held: tuple[Live, ...]
-    """The objects whose handles it is remembered by."""
+    has_opaque: bool
 
 
 class Converter:
-    """Objects are known by their handles, which stay valid while the root, and all in `temporaries`, are held."""
+    """Objects are known by their handles, which stay valid while the root, and all in `temporaries`, are held.
+
+    following.py reuses what a rule made of an object. So a rule that goes by more than the object, its variables and
+    the kind of function does so through `consult`, or else calls `pin`.
+    """
 
     def __init__(self, unspelled: Callable[[Live, Converter], tuple[Stmt, ...]], watched: Collection[int] = ()) -> None:
         self.unspelled = unspelled
@@ -109,6 +113,8 @@ class Converter:
         self.in_function = False
         self.in_lambda = False
         self.lambdas = 0
+        self.captures = False
+        """Whether some lambda mentions a variable from outside it."""
         self.schedulable = True
         self.scalars: dict[int, Var] = {}
         """The one-element buffers that are written as mutable variables."""
@@ -120,11 +126,11 @@ class Converter:
         """The buffers that share other data and that no statement introduces."""
         self.threads: dict[int, Any] = {}
         self.interned: dict[Any, Any] = {}
-        self.members: dict[tuple[int, str, int], Converted] = {}
-        self.earlier_members: dict[tuple[int, str, int], Converted] = {}
+        self.pins = 0
         self.outcomes: dict[Hashable, bool] = {}
         """What trials of TVM's builders have found."""
         self.opaque: dict[int, object] = {}
+        self.met_opaque = False
         self._dtypes: dict[int, str] = {}
         self._dtypes_of_values: dict[int, str] = {}
         self._depth = 0
@@ -162,6 +168,17 @@ class Converter:
         if lambdas == self.lambdas:  # a lambda defines its parameters, so it cannot be in two places
             self.nodes[handle] = node
         return node
+
+    def member(self, obj: Live, name: str, convert: Callable[[Live, str, Converter], Converted]) -> Converted:
+        return convert(obj, name, self)
+
+    def consult(self, function: Callable[..., T], *arguments: Any) -> T:
+        """`function(self, *arguments)`, which reads or adds to what is known of the function. It may be repeated."""
+        return function(self, *arguments)
+
+    def pin(self) -> None:
+        """Say that the object being converted, and those around it, may become something else another time."""
+        self.pins += 1
 
     def departures(self, obj: Live) -> Departures:
         check = _CHECKS.get(TYPE_KEYS[type(obj)])
@@ -237,9 +254,25 @@ class Converter:
             self.nodes[handle] = self.placed(node, var) if self.watched else node
         return node
 
+    def parameter(self, var: Live) -> Var:
+        """The variable for a lambda's parameter."""
+        return self.define(var)
+
+    def stand_for(self, var: Live, node: Any) -> Any:
+        """Write a variable that has no definition of its own as this node from here on."""
+        self.nodes[var.__chandle__()] = node
+        return node
+
+    def start_over(self, nodes: dict[int, Any]) -> None:
+        """Go back to a copy of `nodes`, to convert a body again."""
+        self.nodes = nodes
+        self.forward_referenced.clear()
+        self.searched.clear()
+
     def forget(self, buffer: Live) -> None:
         """For a buffer that is introduced again: from here on, nothing stands for it or for what mentions it."""
         if self.nodes.pop(buffer.__chandle__(), None) is not None:
+            self.pin()
             self.nodes = {handle: node for handle, node in self.nodes.items() if type(node) in (Var, Attribute)}
 
     def knows(self, var: Live) -> bool:
@@ -282,6 +315,14 @@ def _span(span: Live) -> Span | None:
         return None
     name = span.source_name
     return Span("" if name is None else str(name.name), span.line, span.column, span.end_line, span.end_column)
+
+
+def is_forward_referenced(c: Converter, var: Live) -> bool:
+    return var.__chandle__() in c.forward_referenced
+
+
+def is_bound(c: Converter, value: Live) -> bool:
+    return value.__chandle__() in c.bound
 
 
 def handle_of(obj: Live) -> int:

@@ -14,7 +14,7 @@ from typing import Any
 
 from .accesses import element_dtype
 from .builder import dtype_of
-from .converter import Converter, Departures, checks, handle_of
+from .converter import Converter, Departures, checks, handle_of, is_bound
 from .installed import (
     BUFFER_OBJECTS,
     RELEASE,
@@ -288,14 +288,18 @@ def check_tuple(obj: Live, _c: Converter) -> Departures:
 @checks("ir.Call")
 def check_call(obj: Live, c: Converter) -> Departures:
     """A call in Relax gets its type when it is bound to a variable. One that is an operand would be bound first."""
-    if handle_of(obj) in c.bound or not is_relax_call(obj, c):
+    if not is_relax_call(obj, c) or c.consult(is_bound, obj):
         return {}
     return _unless(key_of(obj.ty) == "ir.Type" and not c.in_function, "ty", obj.ty)
 
 
+def _is_in_dataflow(c: Converter, var: Live) -> bool:
+    return handle_of(var) in c.in_dataflow
+
+
 @checks("relax.expr.DataflowVar")
 def check_dataflow_variable(obj: Live, c: Converter) -> Departures:
-    return _unless(handle_of(obj) in c.in_dataflow, "type_key", key_of(obj))
+    return _unless(c.consult(_is_in_dataflow, obj), "type_key", key_of(obj))
 
 
 @checks("relax.expr.MatchCast")
@@ -327,7 +331,7 @@ def check_branch(obj: Live, c: Converter) -> Departures:
     """One that is bound has the type of its variable, and one on its own that of its first arm."""
     c.inspect(obj.true_branch)
     c.inspect(obj.false_branch)
-    return {} if handle_of(obj) in c.bound else _typed(obj, obj.true_branch.ty)
+    return {} if c.consult(is_bound, obj) else _typed(obj, obj.true_branch.ty)
 
 
 @checks("relax.expr.Function")

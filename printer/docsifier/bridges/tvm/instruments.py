@@ -17,9 +17,10 @@ from ...passes.instrument import Intervention, checked_instruments, enter_all, e
 from ...passes.specs import spec_of
 from .catalogue import VM_CODE_GENERATOR, code_generators
 from .contexts import plain
+from .following import Follower
 from .installed import Live, ffi, fields_of, items, tvm
 from .origins import note_run, noting_origins, origin_of
-from .program import Follower, from_tvm
+from .program import from_tvm
 
 _log = logging.getLogger("docsifier")
 

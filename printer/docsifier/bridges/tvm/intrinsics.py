@@ -99,7 +99,7 @@ def declared_result(module: Live, name: str) -> Live:
     return getattr(module[name], "ret_type", None)
 
 
-def _returns_as_declared(obj: Live, c: Converter) -> bool:
+def _returns_as_declared(c: Converter, obj: Live) -> bool:
     name = str(obj.op.name_hint)
     c.callees[name] = declared_result(c.module, name)
     return same(c.callees[name], obj.ty)
@@ -114,8 +114,9 @@ def convert_intrinsic(obj: Live, op_name: str | None, c: Converter) -> Expr:
                 return Attribute(c(buffer), "data")
         elif named := _by_name(obj, op_name, c):
             return named
-    elif key_of(obj.op) == "ir.GlobalVar" and obj.attrs is None and not obj.ty_args and _returns_as_declared(obj, c):
-        return Call(c(obj.op), c.each(obj.args))
+    elif key_of(obj.op) == "ir.GlobalVar" and obj.attrs is None and not obj.ty_args:
+        if c.consult(_returns_as_declared, obj):
+            return Call(c(obj.op), c.each(obj.args))
     keywords: dict[str, Expr] = {}
     if obj.attrs is not None:
         keywords["attrs"] = attrs_value(obj.attrs, c)

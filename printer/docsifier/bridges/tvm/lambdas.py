@@ -17,17 +17,25 @@ from .installed import Live, items
 class _Inner(dict[int, Any]):
     """What is converted inside a lambda. Only the variables that it captures are shared with the outside."""
 
-    def __init__(self, outer: dict[int, Any], params: set[int]) -> None:
-        self._outer, self._params = outer, params
+    def __init__(self, c: Converter, params: set[int]) -> None:
+        self._c, self._outer, self._params = c, c.nodes, params
 
     def get(self, handle: int, default: Any = None) -> Any:
         captured = None if handle in self._params else self._outer.get(handle)
-        return captured if type(captured) is ts.Var else super().get(handle, default)
+        if type(captured) is not ts.Var:
+            return super().get(handle, default)
+        self._capture()
+        return captured
 
     def __setitem__(self, handle: int, node: Any) -> None:
         if type(node) is ts.Var and handle not in self._params:
             self._outer[handle] = node
+            self._capture()
         super().__setitem__(handle, node)
+
+    def _capture(self) -> None:
+        self._c.captures = True
+        self._c.pin()
 
 
 def lambda_of(
@@ -35,8 +43,8 @@ def lambda_of(
 ) -> ts.Lambda:
     """Lambdas share their parameters in TVM, so each gets variables of its own."""
     c.lambdas += 1
-    with setting(c, nodes=_Inner(c.nodes, {handle_of(param) for param in params}), in_lambda=True):
-        defined = tuple([c.define(param) for param in params])
+    with setting(c, nodes=_Inner(c, {handle_of(param) for param in params}), in_lambda=True):
+        defined = tuple([c.parameter(param) for param in params])
         body = tuple([c(result) for result in results])
     return ts.Lambda(defined, ts.Tuple(body) if always_tuple or len(body) != 1 else body[0])
 

@@ -8,6 +8,7 @@ from ...dialects import tvmscript as ts
 from ...dialects.tvmscript.base import Body
 from ...dialects.tvmscript.signatures import is_int64
 from ...dialects.tvmscript.tir.prim_func import ROOT, is_schedulable, sole_block, starts_with_no_accesses
+from ...ir.nodes import replace
 from ...ir.traverse import variables
 from ...syntax.identifiers import is_legal_name
 from .buffers import define_matched
@@ -59,11 +60,15 @@ def _fits_signature(buffer: ts.Var, earlier: Sequence[ts.Var], scalars: list[Liv
     return all(id(var) in known or (RELEASE == "0.27" and is_int64(var)) for var in variables(made.keywords))
 
 
-def _drop_root_accesses(body: Body) -> None:
+def _without_root_accesses(body: Body, c: Converter) -> Body:
     """The root block does not say that it accesses nothing."""
     root = sole_block(body[-1:])
-    if root is not None and root.name == ROOT and starts_with_no_accesses(root.body):
-        object.__setattr__(root, "body", root.body[2:])  # in place, since the caller may be watching this node
+    if root is None or root.name != ROOT or not starts_with_no_accesses(root.body):
+        return body
+    shorter = replace(root, body=root.body[2:])
+    for watchers in c.watched.values():
+        watchers[:] = [shorter if each is root else each for each in watchers]
+    return (*body[:-1], shorter)
 
 
 def _has_laid_out_parameter(obj: Live) -> bool:
@@ -84,7 +89,7 @@ def prim_func(obj: Live, name: str, c: Converter) -> ts.PrimFunc:
     header = [ts.Evaluate(ts.call("T.func_attr", table(attrs, c)))] if attrs else []
     body = with_threads(lambda: c.body(obj.body), c)
     if c.schedulable and key_of(obj.body).endswith(".SBlockRealize"):
-        _drop_root_accesses(body)
+        body = _without_root_accesses(body, c)
     return ts.PrimFunc(name, params, result, (*header, *matches, *c.unspelled(obj, c), *body), flags, (), RELEASE)
 
 

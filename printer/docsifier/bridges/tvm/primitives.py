@@ -80,6 +80,8 @@ def is_int(obj: Live, value: int) -> bool:
 @converts(*VARIABLES)
 def convert_variable(obj: Live, c: Converter) -> ts.Expr:
     handle = handle_of(obj)
+    if handle in c.scalars or handle in c.unread:
+        c.pin()
     if handle in c.scalars:  # the name alone means the element
         return ts.Attribute(c.scalars[handle], "source" if RELEASE == "0.27" else "buffer")
     c.variables.setdefault(handle, False)

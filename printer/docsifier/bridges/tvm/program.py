@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
 from ...dialects import tvmscript as ts
@@ -15,10 +16,8 @@ from .aliases import with_aliases
 from .annotations import global_info
 from .bindings import fragment, relax_function
 from .converter import Converted, Converter, converts, handle_of, is_statement
-from .installed import BUFFER_OBJECTS, RELEASE, Live, ffi, key_of, map_size, tvm
-from .intrinsics import declared_result
+from .installed import BUFFER_OBJECTS, RELEASE, Live, ffi, key_of, tvm
 from .scopes import with_threads
-from .trials import same
 from .unspelled import unspelled
 from .values import entries_of, table
 
@@ -46,15 +45,9 @@ def _member(obj: Live, name: str, c: Converter) -> Any:
     return node
 
 
-def _remembered_member(obj: Live, name: str, c: Converter) -> Any:
-    infos = c.module.global_infos
-    key = (handle_of(obj), name, handle_of(infos) if map_size(infos) else 0)
-    member = c.earlier_members.get(key)
-    if member is None or not all(same(ty, declared_result(c.module, each)) for each, ty in member.callees.items()):
-        c.callees, c.variables = {}, {}
-        member = Converted(c.placed(_member(obj, name, c), obj), c.callees, c.variables, c.finished, (obj, infos))
-    c.members[key] = member
-    return member.node
+def _converted_member(obj: Live, name: str, c: Converter) -> Converted:
+    c.callees, c.variables, c.met_opaque = {}, {}, False
+    return Converted(c.placed(_member(obj, name, c), obj), c.callees, c.variables, c.finished, c.met_opaque)
 
 
 def _symbol(function: Live) -> str:
@@ -75,9 +68,9 @@ def convert_module(obj: Live, c: Converter) -> ts.Module:
         lists = {str(key): ts.List(tuple([global_info(each, c) for each in infos[key]])) for key in sorted(infos)}
         header.append(ts.call("I.module_global_infos", ts.Dict(tuple([(ts.Const(key), lists[key]) for key in lists]))))
     with setting(c, module=obj):
-        members = tuple([_remembered_member(function, name, c) for name, function in functions])
-        notes = _module_notes(obj, functions, c)
-    return ts.Module(members, (*map(ts.Evaluate, header), *notes), "Module", RELEASE)
+        members = {name: c.member(function, name, _converted_member) for name, function in functions}
+        notes = [*_module_notes(obj, functions, c), *_shared_variables(members)]
+    return ts.Module(tuple([each.node for each in members.values()]), (*map(ts.Evaluate, header), *notes), "Module", RELEASE)
 
 
 def _module_notes(obj: Live, functions: list[tuple[str, Live]], c: Converter) -> list[ts.Stmt]:
@@ -88,13 +81,14 @@ def _module_notes(obj: Live, functions: list[tuple[str, Live]], c: Converter) ->
             if not is_statement(function):
                 found = tuple([(ts.Const(note.what), note.value) for note in unspelled(function, c) if note.value])
                 notes += [ts.Unspelled("functions", ts.Dict(((ts.Const(name), ts.Dict(found)),)))] if found else []
-    return [*notes, *_shared_variables(c)]
+    return notes
 
 
-def _shared_variables(c: Converter) -> list[ts.Stmt]:
+def _shared_variables(members: dict[str, Converted]) -> list[ts.Stmt]:
     """For each variable that one function defines and another has too, its number among the variables of each."""
-    members = {name: member for (_, name, _), member in c.members.items()}
-    counts = Counter(handle for each in members.values() for handle in each.variables)
+    counts = Counter(chain.from_iterable(each.variables for each in members.values()))
+    if len(counts) == counts.total():
+        return []
     defined = {handle for each in members.values() for handle, is_own in each.variables.items() if is_own}
     sharing: dict[int, list[tuple[str, int]]] = {handle: [] for handle in defined if counts[handle] > 1}
     for name, member in sorted(members.items()) if sharing else ():
@@ -124,12 +118,12 @@ def _on_its_own(obj: Live, c: Converter) -> Any:
     return (*notes, ts.Evaluate(node) if type(node) is ts.Call else ts.Discard(node))
 
 
-def _root(obj: Live, c: Converter) -> Any:
+def converted_root(obj: Live, c: Converter) -> Any:
     if key_of(obj) in ("tirx.PrimFunc", "relax.expr.Function"):
         return c.placed(_member(obj, _symbol(obj), c), obj)
     c.in_relax = _is_relax(obj)
     if isinstance(obj, tvm.tirx.Stmt):
-        node = with_aliases(with_threads(lambda: c.body(obj), c), c.aliases)
+        node = with_aliases(with_threads(lambda: c.body(obj), c), c)
     else:
         node = c(obj) if is_statement(obj) else _on_its_own(obj, c)
     return node[0] if type(node) is tuple and len(node) == 1 else node
@@ -141,25 +135,7 @@ def convert(obj: Live, watched: Sequence[Live] = ()) -> tuple[Any, list[list[obj
         raise TypeError(f"expected one of TVM's objects, not a {type(obj).__name__}")
     c = Converter(unspelled, [handle_of(each) for each in watched])
     with collector_paused():
-        return deeper(_root, obj, c), [c.watched[handle_of(each)] for each in watched]
-
-
-class Follower:
-    """Converts one module after another, and only those of their functions that are new.
-
-    TVM changes a function in place only if nothing else refers to it, and this does.
-    """
-
-    def __init__(self) -> None:
-        self._members: dict[tuple[int, str, int], Converted] = {}
-
-    def __call__(self, module: Live) -> Any:
-        c = Converter(unspelled)
-        c.earlier_members = self._members
-        with collector_paused():
-            ir = deeper(_root, module, c)
-        self._members = c.members
-        return ir
+        return deeper(converted_root, obj, c), [c.watched[handle_of(each)] for each in watched]
 
 
 def from_tvm(obj: Live) -> Any:

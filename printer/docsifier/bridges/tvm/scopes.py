@@ -40,9 +40,8 @@ def with_threads(convert: Callable[[], Body], c: Converter) -> Body:
         body = convert()
         if not any(thread.shared or thread.irregular for thread in c.threads.values()):
             return body
-        c.nodes, c.scalars = nodes, scalars
-        c.forward_referenced.clear()
-        c.searched.clear()
+        c.start_over(nodes)
+        c.scalars = scalars
         del c.aliases[aliases:]
         made = []
         for thread in c.threads.values():
@@ -72,6 +71,7 @@ def _is_regular_launch(obj: Live, first: Live, c: Converter) -> bool:
 
 def _launch(obj: Live, c: Converter) -> ts.Scope | None:
     axis = obj.node
+    c.pin()
     thread = c.threads.setdefault(handle_of(axis.var), _Thread(axis))
     thread.shared |= thread.launched
     thread.launched = True
@@ -104,6 +104,7 @@ def convert_attribute(obj: Live, c: Converter) -> Body:
         head = ts.call("T.attr", ts.Dict(((c.const(key), c(obj.value)),)))
     else:
         if key_of(subject) == "ir.Var" and not c.knows(subject):
+            c.pin()
             c.forward_referenced.add(handle_of(subject))
         head = ts.ScopeAttr(c(subject) if RELEASE == "0.26" else attribute(subject, c), c.const(key), c(obj.value))
     return (ts.Scope(head, None, c.body(obj.body)),)

@@ -24,7 +24,7 @@ from .builder import (
     named,
 )
 from .callables import builder_named, with_statements
-from .converter import Converter, converts, handle_of
+from .converter import Converter, converts, handle_of, is_forward_referenced
 from .installed import BUFFER_OBJECTS, Live, items, key_of, resolve, tvm, type_of
 from .plain_values import unpacked
 from .values import entries_of, keywords_of, table
@@ -87,7 +87,7 @@ def build_unused(_node: ts.Unused, _b: Builder) -> None:
 @converts("tirx.Bind")
 def convert_bind(obj: Live, c: Converter) -> Body:
     value = c(obj.value)
-    if handle_of(obj.var) in c.forward_referenced:
+    if c.consult(is_forward_referenced, obj.var):
         return (ts.Evaluate(ts.call("T.bind", value, var=c(obj.var))),)
     return (ts.Let(value, c.define(obj.var, c(obj.var.ty))),)
 

@@ -157,6 +157,8 @@ def _plain(value: Live, c: Converter) -> Any:
 
 
 def _unknown(identity: int, name: str, c: Converter) -> object:
+    c.pin()
+    c.met_opaque = True
     return c.opaque.setdefault(identity, Unknown(name, len(c.opaque), "an object that cannot be written down"))
 
 

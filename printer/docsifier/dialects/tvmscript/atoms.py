@@ -123,9 +123,13 @@ def print_module_ref(_node: ModuleRef | GlobalRef, d: IRDocsifier) -> doc.Expr:
     return state.module_alias or d.symbol(state.module_name)
 
 
+def name_in_module(d: IRDocsifier, symbol: str) -> str | None:
+    """The name after `def`. For a symbol that the module lacks, the symbol itself if that is legal and no other's."""
+    names = d.state(Printing).function_names
+    return names.get(symbol) or (symbol if is_legal_name(symbol) and symbol not in names.values() else None)
+
+
 @dialect.prints(GlobalRef)
 def print_global_ref(node: GlobalRef, d: IRDocsifier) -> doc.Expr | None:
-    names = d.state(Printing).function_names
-    if node.name not in names and (not is_legal_name(node.name) or node.name in names.values()):
-        return None
-    return doc.Attr(print_module_ref(node, d), names.get(node.name, node.name))
+    name = d.consult(name_in_module, node.name)
+    return None if name is None else doc.Attr(print_module_ref(node, d), name)

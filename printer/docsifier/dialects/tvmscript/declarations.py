@@ -50,17 +50,16 @@ def declare(var: Var, name: doc.Id, frame: Frame, d: IRDocsifier) -> list[doc.St
     if declared_by_signature(var, name, frame, d):
         return []
     if d.token == RELAX:
-        d.root.on_exit(lambda: _avoid_type_vars(var, name.name, d))
+        d.consult(_avoid_type_vars, var, name.name)
     with setting(d.state(Signature), frame=None):  # it goes in the body, even if the signature is what needs it
         stmt = _declaration(name, var.type, d) if isinstance(var.type, Expr) else None
     return None if stmt is None else [stmt]
 
 
-def _avoid_type_vars(var: Var, name: str, d: IRDocsifier) -> None:
+def _avoid_type_vars(d: IRDocsifier, var: Var, name: str) -> None:
     """TVM refuses a declaration in Relax that hides a TypeVar, even one that only another function uses."""
     taken = d.state(Printing).type_vars
-    if name in taken:
-        d.rename(var, NameTable(taken).take(name))
+    d.root.on_exit(lambda: name in taken and d.rename(var, NameTable(taken).take(name)))
 
 
 @dialect.prints(Unused)

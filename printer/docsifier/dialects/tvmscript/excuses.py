@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import builtins
-from collections.abc import Callable, Iterator
+import functools
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from ...authoring import FreeName, bodies_of, children, defined_by, fields_of, imported_in, is_node, walk
 from .assignments import Binding
 from .atoms import Const, GlobalRef, Symbol, text_of
-from .base import Stmt, Var, dialect
+from .base import Expr, Stmt, Var, dialect
 from .calls import Call, op_of
 from .expressions import Attribute, Lambda
 from .functions import BaseFunc, LocalFunction, OtherFunc, is_classic
@@ -26,6 +27,7 @@ from .verbatim import Verbatim, VerbatimExpr, parsed
 
 Mentions = Iterator[tuple[object, Any]]
 
+_CONTAINERS = frozenset({tuple, list, dict})
 _TYPES_OF_2022 = frozenset({"Tensor", "Tuple", "Shape", "Object", "Callable"})
 _NAMES_OF_2022 = frozenset({*_TYPES_OF_2022, "relax", "relay", "tir", "meta", "_"})
 
@@ -33,7 +35,10 @@ _NAMES_OF_2022 = frozenset({*_TYPES_OF_2022, "relax", "relay", "tir", "meta", "_
 def _mentions(part: object, cls: type) -> Mentions:
     """Each Var or FreeName in some IR, after the node that holds it."""
     for holder in walk(part):
-        yield from _held(holder, children(holder), cls)
+        for each in (parts := children(holder)):
+            if type(each) is cls or type(each) in _CONTAINERS:
+                yield from _held(holder, parts, cls)
+                break
 
 
 def _held(holder: object, pending: list[object], cls: type) -> Mentions:
@@ -95,7 +100,9 @@ def excuse_descriptions(function: PrimFunc) -> Mentions:
     TileLang does not keep them up to date, so there they also name loop variables, and buffers that are gone. It also
     defines a variable again once its scope has ended, as in the producer and the consumer of a pipeline.
     """
-    stmts = [each for each in walk(function.body) if isinstance(each, Stmt)]
+    stmts = [each for each in walk(function.body, outside=(Expr,)) if isinstance(each, Stmt)]
+    own_mentions = functools.cache(lambda position: list(_own_mentions(stmts[position])))
+    positions = {id(stmt): position for position, stmt in enumerate(stmts)}
     defined, ahead = set[int](), dict[int, int]()
     for position, stmt in enumerate(stmts):
         own = defined_by(stmt)
@@ -108,11 +115,11 @@ def excuse_descriptions(function: PrimFunc) -> Mentions:
         yield from (each for each in _mentions(function, Var) if id(each[1]) not in defined)
     for position, stmt in enumerate(stmts):
         if _only_describes(stmt):
-            mentions = _own_mentions(stmt)
+            mentions: Iterable[tuple[object, Any]] = own_mentions(position)
         elif tilelang and type(stmt) is For:
             mentions = _mentions(stmt.keywords.get("annotations"), Var)
         elif tilelang and type(stmt) is Allocate and stmt.op == "T.Buffer":  # declared for an attribute's sake
-            mentions = (each for each in _own_mentions(stmt) if id(each[1]) in ahead)
+            mentions = (each for each in own_mentions(position) if id(each[1]) in ahead)
         else:
             continue
         for holder, var in mentions:
@@ -120,7 +127,7 @@ def excuse_descriptions(function: PrimFunc) -> Mentions:
             if stale or ahead.get(id(var), -1) > position:
                 yield holder, var
     for stmt, _, in_scope in _scopes(function, _supplied):
-        yield from (each for each in (_own_mentions(stmt) if in_scope else ()) if id(each[1]) in in_scope)
+        yield from (each for each in (own_mentions(positions[id(stmt)]) if in_scope else ()) if id(each[1]) in in_scope)
     if tilelang:
         yield from ((stmt, var) for stmt, new, _ in _scopes(function, defined_by) for var in new)
 
@@ -150,7 +157,7 @@ def _scopes(function: PrimFunc, given: Callable[[Stmt], list[Var]]) -> Iterator[
 # Python's own names
 
 
-@dialect.excuses(PrimFunc, Function, OtherFunc)
+@dialect.excuses(PrimFunc, Function, OtherFunc, of=FreeName)
 def excuse_python(function: BaseFunc) -> Mentions:
     """Python's built-in functions and types, what it binds by itself, and TileLang's decorators."""
     if not _has_free_names(function):
@@ -178,7 +185,7 @@ def _without_variables(function: BaseFunc) -> Iterator[str]:
                 yield from (name.name for name in children(each.names) if type(name) is FreeName)
 
 
-@dialect.excuses(PrimFunc, Function, OtherFunc)
+@dialect.excuses(PrimFunc, Function, OtherFunc, of=FreeName)
 def excuse_later_names(function: BaseFunc) -> Mentions:
     """A macro or a lambda in a function looks its names up when it is called, so they may be defined below it."""
     macros = [each for each in walk(function) if type(each) in (OtherFunc, Lambda) and each is not function]
@@ -190,14 +197,14 @@ def excuse_later_names(function: BaseFunc) -> Mentions:
         yield from (each for each in _mentions(macro, FreeName) if each[1].name in own and each[1].name not in local)
 
 
-@dialect.excuses(OtherFunc)
+@dialect.excuses(OtherFunc, of=FreeName)
 def excuse_unhygienic(macro: OtherFunc) -> Mentions:
     """With `hygienic=False`, a macro takes its names from where it is called."""
     if any(type(each) is Call and each.keywords.get("hygienic") == Const(False) for each in macro.decorators):
         yield from _mentions(macro, FreeName)
 
 
-@dialect.excuses(Module)
+@dialect.excuses(Module, of=FreeName)
 def excuse_siblings(module: Module) -> Mentions:
     """A macro goes by its bare name. So did every function, until there was `cls`."""
     modern = any(
@@ -228,7 +235,7 @@ def _is_of_2022(function: object) -> bool:
     return False
 
 
-@dialect.excuses(Function)
+@dialect.excuses(Function, of=FreeName)
 def excuse_2022(function: Function) -> Mentions:
     """Its parser knew some names by itself, and took a new name in a shape for a new dimension."""
     if _is_of_2022(function):

@@ -10,7 +10,7 @@ from dataclasses import field
 from typing import Any, TypeVar
 
 from ...authoring import Def, Hint, IRDocsifier, Pattern, Reader, Scoped, SymbolName, doc, legalise
-from .atoms import Symbol
+from .atoms import Symbol, name_in_module
 from .base import TIR, Body, Expr, Printing, Reading, Stmt, Var, dialect
 from .calls import Keywords, op_of, print_keywords
 from .declarations import declared_in
@@ -101,7 +101,7 @@ def symbol_in(comments: Sequence[str], name: str) -> str:
 def member_name(node: Member, d: IRDocsifier) -> tuple[doc.Expr, list[doc.Stmt]]:
     """The name to define a member by, and the comment that keeps any other symbol. TVM ignores it, and we read it."""
     symbol = d.options.name if node is d.program and d.options.name else node.name
-    name = d.state(Printing).function_names.get(symbol) or legalise(symbol)
+    name = d.consult(name_in_module, symbol) or legalise(symbol)
     return doc.Id(name), [] if symbol == name else [doc.Comment(f"symbol: {json.dumps(symbol)}")]
 
 
@@ -162,8 +162,12 @@ def print_function(
     if state.spelling.type_parameters:
         type_params = [doc.Param(each) for each in sorted(type_vars, key=lambda each: each.name)]
         return doc.Function(name, params, frame.stmts, returns, decorators, type_params)
-    state.type_vars.update(each.name for each in type_vars)
+    d.consult(_note_type_vars, *(each.name for each in type_vars))
     return doc.Function(name, params, frame.stmts, returns, decorators)
+
+
+def _note_type_vars(d: IRDocsifier, *names: str) -> None:
+    d.state(Printing).type_vars.update(names)
 
 
 def flags_of(stmt: doc.Function, r: Reader) -> Keywords | None:

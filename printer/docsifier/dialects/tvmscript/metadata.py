@@ -70,7 +70,7 @@ def _release(d: IRDocsifier) -> str | None:
 
 @dialect.prints(Tensor)
 def print_tensor(node: Tensor, d: IRDocsifier) -> doc.Expr | None:
-    release = _release(d)
+    release = d.consult(_release)
     if release is None or constants.tensor_tree(dataclasses.replace(node, data=b""), release) is None:
         return None
     content = (node.dtype, tuple(node.shape), node.data)
@@ -79,7 +79,7 @@ def print_tensor(node: Tensor, d: IRDocsifier) -> doc.Expr | None:
 
 @dialect.prints(Text)
 def print_text(node: Text, d: IRDocsifier) -> doc.Expr | None:
-    release = _release(d)
+    release = d.consult(_release)
     if release is None:
         return None
     return d.metadata(node, PLAIN_STRING_KEY if node.plain else STRING_KEYS[release], table=_WRITERS[release])
@@ -87,19 +87,25 @@ def print_text(node: Text, d: IRDocsifier) -> doc.Expr | None:
 
 @dialect.prints(Graph)
 def print_graph(node: Graph, d: IRDocsifier) -> doc.Expr | None:
-    release = _release(d)
+    release = d.consult(_release)
     if release != node.release:
         return None
     graphs.append([], json.loads(node.nodes), node.release)  # if it is damaged, fail here, where that can be marked
     return d.metadata(node, node.type_key, table=_WRITERS[node.release])
 
 
+def _takes_whole(d: IRDocsifier, table: str) -> bool:
+    tables = d.state(_Tables)
+    if tables.rebuilt or tables.whole not in (None, table):
+        return False
+    tables.whole = table
+    return True
+
+
 @dialect.prints(TableEntry)
 def print_table_entry(node: TableEntry, d: IRDocsifier) -> doc.Expr | None:
-    tables = d.state(_Tables)
-    if tables.rebuilt or tables.whole not in (None, node.table):
+    if not d.consult(_takes_whole, node.table):
         return None
-    tables.whole = node.table
     d.metadata(node.table, _WHOLE_TABLE, content=node.table, table=_write_whole)
     return metadata_reference(node.type_key, node.index)
 

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
 
-from ...authoring import IRDocsifier, Options, Reader, doc
+from ...authoring import IRDocsifier, Options, Reader, Reuse, doc
+from .atoms import Const, Symbol
 from .base import RELAX, Printing, Reading, dialect
+from .calls import Call
+from .expressions import Attribute, BinaryOp, Cast, Dict, List, Tuple, UnaryOp
 from .functions import BaseFunc, Member
 from .module import Module
 from .python_scopes import note_function_scopes
 from .relax.dataflow import Branch
 from .spellings import DEFAULT, NOT_UPGRADED, detect, spelling_named
+from .tir.buffers import Load, Region
 
 _RELAX_FRAGMENT = "statements of a Relax function"
 dialect.own_comments += [
@@ -57,6 +61,16 @@ def begin_printing(d: IRDocsifier) -> None:
 
         d.header += [doc.Comment(NOT_UPGRADED + each) for each in obstacles(d.program)]
     d.root.on_exit(lambda: d.header.extend(_header(d, whole)))
+
+
+def _context(d: IRDocsifier) -> Hashable:
+    state = d.state(Printing)
+    return state.spelling, state.module_name, bool(state.function_names), d.token
+
+
+dialect.reuse = Reuse(
+    frozenset({Const, Symbol, Call, BinaryOp, UnaryOp, Cast, Attribute, Tuple, List, Dict, Load, Region}), _context
+)
 
 
 def _header(d: IRDocsifier, whole: bool) -> list[doc.Stmt]:

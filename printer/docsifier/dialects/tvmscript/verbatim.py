@@ -183,6 +183,14 @@ def read_odd_target(stmt: doc.Stmt, r: Reader) -> Verbatim | None:
     return read_verbatim(stmt, r) if is_outer or _has_odd_target(stmt) else None
 
 
+def _note_outer(d: IRDocsifier, *names: str) -> None:
+    d.state(_Outer).update(names)
+
+
+def _has_outer(d: IRDocsifier, *names: str) -> bool:
+    return not d.state(_Outer).isdisjoint(names)
+
+
 @dialect.prints(Verbatim)
 def print_verbatim(node: Verbatim, d: IRDocsifier) -> doc.Stmt | None:
     template = parsed(node.commented or node.text)
@@ -192,9 +200,9 @@ def print_verbatim(node: Verbatim, d: IRDocsifier) -> doc.Stmt | None:
         define_bare(var, d)
     stmt = _filled(template, node.names, d)
     if type(stmt) is doc.Global:
-        d.state(_Outer).update(stmt.names)
+        d.consult(_note_outer, *stmt.names)
     if isinstance(stmt, _WITH_TARGETS):
-        return stmt if _has_odd_target(stmt) or d.state(_Outer).intersection(names_in(targets_of(stmt))) else None
+        return stmt if _has_odd_target(stmt) or d.consult(_has_outer, *names_in(targets_of(stmt))) else None
     kept: Sequence[type] = _STATEMENTS + _IN_FUNCTIONS if d.state(Printing).in_function else _STATEMENTS
     return stmt if type(stmt) in kept else None
 

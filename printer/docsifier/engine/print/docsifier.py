@@ -135,6 +135,10 @@ class IRDocsifier:
         """The one instance of `cls` for this text, in which a dialect's rules can keep what they share."""
         return cast("T", self._states[cls])
 
+    def consult(self, function: Callable[..., T], *arguments: Hashable) -> T:
+        """`function(self, *arguments)`, which reads or adds to what the functions of a module share. See `Reuse`."""
+        return function(self, *arguments)
+
     # Sugar that covers several nodes
 
     def holds(self, cls: type) -> bool:

@@ -11,17 +11,17 @@ Both give up at the first surprise, and the careful printer then starts afresh. 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from itertools import chain, filterfalse
 from operator import attrgetter
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ...ir.expect import ANYTHING, Expect
 from ...ir.markers import Cycle, FreeName, Missing
 from ...ir.schema import MAPPING, NODE, SEQUENCE, SET, VARIABLE, Namespace, Schema, fits, kinds, schemas
-from ...ir.scopes import ScopeAnalysis, is_too_shared
+from ...ir.scopes import ClosedExpressions, ScopeAnalysis, is_too_shared
 from ...ir.span import Span
 from ...ir.stack import collector_paused
 from ...syntax import doc
@@ -39,48 +39,66 @@ _DEEPEST = 120  # the levels of IR that fit on one stack
 _PACKAGE = __name__.partition(".")[0] + "."
 
 
-class _GiveUp(BaseException):
+class GiveUp(BaseException):
     """No Exception, so that a rule cannot catch it by accident."""
 
 
-def script(ir: object, dialect: Dialects | None, options: Options, default: Default = None) -> str:
+class Shortcuts(NamedTuple):
+    """What stands in for `FastDocsifier` and `sound_classes`, and the cache for the scope analysis. See reuse.py."""
+
+    docsifier: Callable[..., IRDocsifier] | None = None
+    check: Callable[[object], dict[type, Schema]] | None = None
+    closed: ClosedExpressions | None = None
+
+
+_PLAIN = Shortcuts()
+
+
+def script(
+    ir: object, dialect: Dialects | None, options: Options, default: Default = None, using: Shortcuts = _PLAIN
+) -> str:
     dialect = listed(dialect)
     with collector_paused():
         if options.obj_to_underline or options.obj_to_annotate:  # every use of an object has to be seen
             return dispatch_and_render(analyse(ir, dialect, options, default))
-        with suppress(_GiveUp, Exception):
-            return without_analysis(ir, dialect, options)
-        job = analyse(ir, dialect, options, default)
-        with suppress(_GiveUp, Exception):
-            return after_analysis(job)
+        with suppress(GiveUp, Exception):
+            return without_analysis(ir, dialect, options, using)
+        job = analyse(ir, dialect, options, default, using.closed)
+        with suppress(GiveUp, Exception):
+            return after_analysis(job, using)
         return dispatch_and_render(job)
 
 
-def after_analysis(job: Job) -> str:
+def after_analysis(job: Job, using: Shortcuts = _PLAIN) -> str:
     if job.scopes.faults or job.scopes.too_shared or job.scopes.depth > _DEEPEST or job.tables.conflicts:
-        raise _GiveUp
-    return dispatch_and_render(job, FastDocsifier)
+        raise GiveUp
+    return dispatch_and_render(job, using.docsifier or FastDocsifier)
 
 
-def without_analysis(ir: object, dialect: Dialects | None, options: Options) -> str:
+def without_analysis(ir: object, dialect: Dialects | None, options: Options, using: Shortcuts = _PLAIN) -> str:
     if options.generic or options.spelling is not None or options.show_object_address:
-        raise _GiveUp
+        raise GiveUp
     scopes = ScopeAnalysis()
-    scopes.schemas = sound_classes(ir)
+    scopes.schemas = (using.check or sound_classes)(ir)
     if any(schema.has_control_flow for schema in scopes.schemas.values()):
-        raise _GiveUp
+        raise GiveUp
     tables = Tables([*listed(dialect), *dialects_in(scopes.schemas)])
+    job = Job(ir, scopes, tables, tables.with_prefixes(options, None), generic.print_value)
+    if not scopes.schemas or tables.conflicts or not is_own(job):
+        raise GiveUp
+    return dispatch_and_render(job, partial(using.docsifier or FastDocsifier, analysed=False))
+
+
+def is_own(job: Job) -> bool:
+    """Whether all rules, and all classes if there are any rules, are this package's."""
     rules = [
         rule
-        for each in tables.dialects
+        for each in job.tables.dialects
         for rule in chain[object](*each.print_rules.values(), each.declare_rules.values(), each.print_hooks)
     ]
-    homes = [getattr(rule, "__globals__", {}).get("__name__", "") for rule in rules]  # a wrapper copies `__module__`
-    homes += [cls.__module__ for cls in scopes.schemas] if rules else []
-    if not scopes.schemas or tables.conflicts or not all(home.startswith(_PACKAGE) for home in homes):
-        raise _GiveUp
-    job = Job(ir, scopes, tables, tables.with_prefixes(options, None), generic.print_value)
-    return dispatch_and_render(job, partial(FastDocsifier, analysed=False))
+    homes = {getattr(rule, "__globals__", {}).get("__name__", "") for rule in rules}  # a wrapper copies `__module__`
+    homes |= {cls.__module__ for cls in job.scopes.schemas} if rules else set()
+    return all(home.startswith(_PACKAGE) for home in homes)
 
 
 class _NoJournal(Journal):
@@ -88,7 +106,7 @@ class _NoJournal(Journal):
         pass
 
     def roll_back(self, length: int) -> None:
-        raise _GiveUp
+        raise GiveUp
 
 
 class _FirstRules(dict[type, PrintRule | None]):
@@ -149,7 +167,7 @@ class FastDocsifier(IRDocsifier):
         result = self.dispatcher.dispatch(node, False) if rule is None else rule(node, self)
         if isinstance(result, doc.Expr):
             return result
-        raise _GiveUp
+        raise GiveUp
 
     def each(self, nodes: Iterable[object]) -> list[doc.Expr]:
         known, printed = self._known, []
@@ -161,7 +179,7 @@ class FastDocsifier(IRDocsifier):
                 rule = self._expression_rules[type(node)]
                 result = self.dispatcher.dispatch(node, False) if rule is None else rule(node, self)
                 if not isinstance(result, doc.Expr):
-                    raise _GiveUp
+                    raise GiveUp
             printed.append(result)
         return printed
 
@@ -238,25 +256,25 @@ class FastDocsifier(IRDocsifier):
 
     def declare(self, variable: object) -> doc.Expr:
         if not (self._analysed or id(variable) in self.frames.declared):
-            raise _GiveUp
+            raise GiveUp
         return super().declare(variable)
 
     def _undefined(self, variable: object) -> doc.Expr:
         if self._analysed:
             return super()._undefined(variable)
         if not self._matching or id(variable) in self._met:
-            raise _GiveUp
+            raise GiveUp
         self._met.add(id(variable))  # so a use outside the frame that it gets ends the attempt
         self._matched.add(id(variable))
         name = self.declarations.declare(variable, next(self.declarations.candidates()))
         if self.declarations.escaped:
-            raise _GiveUp
+            raise GiveUp
         return name
 
     def _define_matched(self, key: int, frame: Frame) -> None:
         """A variable that a pattern has declared may be defined once. After that frame, a use is out of its scope."""
         if key not in self._matched or key not in self.frames.declared:
-            raise _GiveUp
+            raise GiveUp
         self._matched.remove(key)
         name = self._docs[key].text or ""
         frame.scope.on_exit(lambda: self._docs.pop(key, None))
@@ -267,13 +285,16 @@ class FastDocsifier(IRDocsifier):
 def _accepted(returned: object) -> Result:
     result = as_result(returned)
     if result is None:
-        raise _GiveUp
+        raise GiveUp
     return result
 
 
-def sound_classes(ir: object) -> dict[type, Schema]:
-    """The classes of the nodes, the root's first. Gives up unless all are well formed, and none too deep or shared."""
-    return _Columns().run(ir)
+def sound_classes(ir: object, known: Collection[int] = ()) -> dict[type, Schema]:
+    """The classes of the nodes, the root's first. Gives up unless all are well formed, and none too deep or shared.
+
+    It does not look inside the nodes whose `id` is in `known`.
+    """
+    return _Columns().run(ir, known)
 
 
 class _Columns:
@@ -284,7 +305,7 @@ class _Columns:
         self._variables: set[object] = set()
         self._nodes, self._items = _Repeats(lambda _node: 1), _Repeats(len)
 
-    def run(self, ir: object) -> dict[type, Schema]:
+    def run(self, ir: object, known: Collection[int]) -> dict[type, Schema]:
         found: dict[type, Schema] = {}
         depth = self._check([ir], ANYTHING, None, 1)
         while self._next:
@@ -293,18 +314,19 @@ class _Columns:
                 schema = found[cls] = schemas[cls]
                 if schema.variable:  # other nodes count each time, since they will print each time
                     if any(getattr(cls, name) is not getattr(object, name) for name in ("__hash__", "__eq__")):
-                        raise _GiveUp
+                        raise GiveUp
                     nodes = list(filterfalse(self._variables.__contains__, dict.fromkeys(nodes)))
                     self._variables.update(nodes)
                 if schema.flat:
                     nodes = list(dict(zip(map(id, nodes), nodes, strict=True)).values())
                 else:
+                    nodes = [node for node in nodes if id(node) not in known] if known else nodes
                     self._nodes.add(nodes, len(nodes))
                 for field in schema.fields:
                     column = list(map(attrgetter(field.name), nodes))
                     depth = max(depth, self._check(column, field.expect, schema.dialect, start + 1))
                 if cls in (FreeName, Missing, Cycle) or any(any(map(check, nodes)) for check in schema.checks):
-                    raise _GiveUp
+                    raise GiveUp
         return found
 
     def _check(self, column: list[Any], expect: Expect, dialect: Namespace | None, depth: int) -> int:
@@ -312,7 +334,7 @@ class _Columns:
         deepest = depth
         for cls, group in [(type(column[0]), column)] if len(column) == 1 else _by_class(column).items():
             if depth > _DEEPEST or not (cls in expect.allowed or fits(expect, cls, dialect)):
-                raise _GiveUp
+                raise GiveUp
             kind = kinds[cls]
             if kind in (NODE, VARIABLE):
                 self._next[cls] += group
@@ -345,7 +367,7 @@ class _Repeats:
         self._unsorted.append(objects)
         while is_too_shared(self._total - self._distinct, self._distinct):
             if not self._unsorted:
-                raise _GiveUp
+                raise GiveUp
             fresh = {id(each): each for each in self._unsorted.pop() if id(each) not in self._seen}
             self._seen |= fresh
             self._distinct += sum(map(self._size_of, fresh.values()))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import base64
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from ...ir import codecs
 from ...ir.equality import Digester
@@ -25,6 +25,16 @@ def metadata_reference(type_key: str, index: int) -> doc.Expr:
     return doc.Index(doc.Index(doc.Id("metadata"), [doc.Literal(type_key)]), [doc.Literal(index)])
 
 
+class PoolUse(NamedTuple):
+    """What a part of a text did with the pool."""
+
+    found: dict[tuple[str, Hashable], int]
+    """The entries that were there already."""
+    added: dict[tuple[str, Hashable], int]
+    tables: dict[str, tuple[int, list[object], TableWriter]]
+    """By type key, where its own entries begin, and what they are."""
+
+
 class MetadataPool:
     """The entries of one text, in order of first use."""
 
@@ -36,6 +46,8 @@ class MetadataPool:
         self._writers: dict[str, TableWriter] = {}
         self._indices: dict[tuple[str, Hashable], int] = {}
         self._by_identity: dict[int, tuple[object, doc.Expr]] = {}
+        self._used: dict[tuple[str, Hashable], int] = {}
+        self._starts: dict[str, int] = {}
 
     def add(self, value: object, type_key: str | None, content: Hashable, table: TableWriter | None) -> doc.Expr:
         """The reference to a value's entry. Without a dialect's `table`, its codec gives the key and the content."""
@@ -53,10 +65,35 @@ class MetadataPool:
             self._indices[key] = len(entries)
             entries.append(entry)
             self._journal.add(lambda: (entries.pop(), self._indices.pop(key)))
-        found = metadata_reference(type_key, self._indices[key])
+        index = self._used[key] = self._indices[key]
+        found = metadata_reference(type_key, index)
         self._by_identity[id(value)] = (value, found)
         self._journal.add(lambda: self._by_identity.pop(id(value)))
         return found
+
+    def begin_use(self) -> None:
+        self._by_identity, self._used = {}, {}
+        self._starts = {type_key: len(entries) for type_key, entries in self.entries.items()}
+
+    def use(self) -> PoolUse:
+        """Since `begin_use`."""
+        found = {key: index for key, index in self._used.items() if index < self._starts.get(key[0], 0)}
+        added = {key: index for key, index in self._used.items() if key not in found}
+        starts = {type_key: self._starts.get(type_key, 0) for type_key, _ in added}
+        return PoolUse(found, added, {key: (at, self.entries[key][at:], self._writers[key]) for key, at in starts.items()})
+
+    def repeat(self, use: PoolUse) -> bool:
+        """Add a part's entries, if each would get the index that it had."""
+        if not (use.found.items() <= self._indices.items() and self._indices.keys().isdisjoint(use.added)):
+            return False
+        for type_key, (start, _, writer) in use.tables.items():
+            if len(self.entries.get(type_key, ())) != start or self._writers.get(type_key, writer) is not writer:
+                return False
+        for type_key, (_, entries, writer) in use.tables.items():
+            self._writers[type_key] = writer
+            self.entries.setdefault(type_key, []).extend(entries)
+        self._indices |= use.added
+        return True
 
     def used_keys(self) -> set[str]:
         return {type_key for type_key, entries in self.entries.items() if entries}

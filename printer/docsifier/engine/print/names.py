@@ -50,6 +50,14 @@ class NameTable:
         self.last_used[name] = self.clock
         self.clock += 1
 
+    def skipped_suffixes(self) -> dict[str, int]:
+        """Where the search for a suffix starts later than at 1. It stays so once a hint such as `x_1` was in the way."""
+        self._next_suffix = {stem: suffix for stem, suffix in self._next_suffix.items() if suffix > 1}
+        return dict(self._next_suffix)
+
+    def skip_suffixes(self, suffixes: dict[str, int]) -> None:
+        self._next_suffix = dict(suffixes)
+
     def release(self, names: Collection[str]) -> None:
         self.taken.difference_update(names)
         for name in self._suffixed.keys() & names if self._suffixed else ():

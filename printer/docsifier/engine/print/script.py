@@ -7,7 +7,7 @@ from typing import Any
 
 from ...ir.faults import MALFORMED
 from ...ir.schema import NODE, kinds, schemas
-from ...ir.scopes import analyse_scopes
+from ...ir.scopes import ClosedExpressions, analyse_scopes
 from ...ir.stack import collector_paused, deeper
 from ...ir.traverse import walk
 from ...syntax import doc
@@ -34,9 +34,11 @@ def script(ir: object, dialect: Dialects | None, options: Options, default: Defa
         return dispatch_and_render(job)
 
 
-def analyse(ir: object, dialect: Dialects | None, options: Options, default: Default) -> Job:
+def analyse(
+    ir: object, dialect: Dialects | None, options: Options, default: Default, closed: ClosedExpressions | None = None
+) -> Job:
     """Find the faults, the variables that need a declaration, and the dialects whose rules apply."""
-    scopes = analyse_scopes(ir)
+    scopes = analyse_scopes(ir, closed=closed)
     for fault in scopes.faults if options.strict else ():
         if fault.kind in MALFORMED:
             raise MalformedError(fault.describe())

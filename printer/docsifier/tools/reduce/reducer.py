@@ -10,7 +10,8 @@ from dataclasses import dataclass, fields
 from functools import partial
 from typing import Any, get_args
 
-from ...bridges import adapter_of, adopt
+from ...bridges import adapter_of, adopt, is_live
+from ...bridges.replaying import builder_like
 from ...dialects import prepared
 from ...engine.options import did_you_mean
 from ...engine.tables import Dialects
@@ -77,7 +78,7 @@ def _run(
     options: _Options,
 ) -> tuple[Any, list[Any]]:
     start, adapter = Variant(prepared(adopt(ir), "reduce"), passes), adapter_of(ir)
-    restore = adapter and adapter.restore
+    restore = builder_like(ir) if is_live(ir) else adapter and adapter.restore
     test = partial(_on_restored, restore, test) if restore else test
     executor = options.executor
     jobs = options.jobs or (1 if executor is None else os.cpu_count() or 1)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from ...bridges import adopt, is_live
-from ...bridges.replaying import as_live_as
+from ...bridges.replaying import builder_like
 from ...engine.options import did_you_mean
 from ...ir.modules import REST, put_together, take_apart
 from ..files import InputError
@@ -37,7 +37,7 @@ class Edits:
                 )
             ir = put_together(old.parts | new.parts, old.table)
         try:
-            replacement = as_live_as(module, ir) if is_live(module) else ir
+            replacement = builder_like(module)(ir) if is_live(module) else ir
         except (TypeError, ValueError) as error:
             raise InputError(f"{filename}: {error}") from None
         self._done.add(number)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import math
 import os
 import sys
 import threading
@@ -11,7 +12,9 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
+
+from cachetools import TTLCache
 
 from ... import engine
 from ...bridges import follower, is_foreign_pass, is_live
@@ -36,6 +39,14 @@ ScriptSpec = Callable[[str, int], str | None]
 
 _Entry = tuple[str, str, str, str]
 """A part's name, class, fingerprint and file."""
+
+
+class _Version(NamedTuple):
+    """The last of a function."""
+
+    part: object
+    entry: _Entry
+    script: engine.Printer
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,7 +90,9 @@ class Recorder(Intervention):
         self._clock = _Clock()
         self._running: Nesting[_Running] = Nesting()
         self._follow = follower()
-        self._latest: dict[str, tuple[object, _Entry]] = {}
+        self._versions = 0
+        self._latest = TTLCache[str, _Version](math.inf, engine.VERSIONS_REMEMBERED, timer=lambda: self._versions)
+        self._last: tuple[object, int] | None = None
         self._fingerprints: dict[str, str] = {}
         self._modules: dict[tuple[str | None, tuple[_Entry, ...]], int] = {}
 
@@ -175,13 +188,18 @@ class Recorder(Intervention):
             return {"module": None, "error": f"its module could not be recorded: {described(error)}"}
 
     def _module(self, ir: Any, writer: FolderWriter) -> int:
+        if self._last is None or self._last[0] is not ir or not is_frozen(ir):
+            self._last = ir, self._new_module(ir, writer)
+        return self._last[1]
+
+    def _new_module(self, ir: Any, writer: FolderWriter) -> int:
+        self._versions += 1
         pieces = take_apart(ir)
         if pieces.table is None:
             file = writer.store("module", _script(ir))
             entries = [(name, pieces.kind(name), pieces.fingerprint(name), file) for name in pieces.parts]
         else:
-            self._latest = {name: (part, self._entry(name, pieces, writer)) for name, part in pieces.parts.items()}
-            entries = [entry for _, entry in self._latest.values()]
+            entries = [self._entry(name, pieces, writer) for name in pieces.parts]
         key = (pieces.table, tuple(entries))
         if key not in self._modules:
             self._modules[key] = len(self._modules) + 1
@@ -189,13 +207,15 @@ class Recorder(Intervention):
         return self._modules[key]
 
     def _entry(self, name: str, pieces: Parts, writer: FolderWriter) -> _Entry:
-        part = pieces.parts[name]
-        if name in self._latest and self._latest[name][0] is part and is_frozen(part):
-            return self._latest[name][1]
-        file = writer.store(name, _script(part))
-        if file not in self._fingerprints:
-            self._fingerprints[file] = pieces.fingerprint(name)
-        return name, pieces.kind(name), self._fingerprints[file], file
+        part, latest = pieces.parts[name], self._latest.get(name)
+        if latest is None or latest.part is not part or not is_frozen(part):
+            script = latest.script if latest else engine.Printer(None, Options(), default_dialect)
+            file = writer.store(name, script(part))
+            if file not in self._fingerprints:
+                self._fingerprints[file] = pieces.fingerprint(name)
+            latest = _Version(part, (name, pieces.kind(name), self._fingerprints[file], file), script)
+        self._latest[name] = latest
+        return latest.entry
 
 
 def _script(ir: object) -> str:
