@@ -12,6 +12,7 @@ from .engine.formats import Input
 from .engine.tables import Dialects, listed
 from .ir import equality
 from .ir import verify as verifying
+from .ir.copies import Lockstep
 from .ir.stack import collector_paused
 from .syntax.errors import UNLIMITED, Limits, ParseError
 from .syntax.parse import normalise_line_ends
@@ -105,7 +106,7 @@ def assert_reads_back(ir: object, dialect: Dialects | None, *, generic: bool = F
         again = parse(text, dialects, limits=UNLIMITED)
     except ParseError as error:
         raise AssertionError(f"the {form} does not parse:\n{error}") from None
-    if not equal(again, ir):
+    if not (Lockstep().copies(again, ir) or equal(again, ir)):
         raise AssertionError(f"the {form} reads back as different IR:\n{_contrast(ir, again, dialects, text)}")
 
 
