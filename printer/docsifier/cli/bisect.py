@@ -16,6 +16,10 @@ from typing import Any
 import click
 
 from ..atomic import has_content
+from ..dialects import format_of
+from ..engine.formats import Input
+from ..engine.tables import listed
+from ..ir.verify import verify
 from ..passes.reproducer import is_reproducer
 from ..syntax.highlight import wants_colour
 from ..tools.bisect import History, Version, first_change, histories
@@ -25,13 +29,15 @@ from ..tools.reduce import ReduceError
 from ..tools.reduce.processes import Outcome, ProcessTest
 from ..tools.trace import Trace
 from ..tools.trace.listing import Listing
-from ..tools.trace.model import differences
+from ..tools.trace.model import Program, differences
 from .inputs import DIFFERS, OK, UNUSABLE, Reading, reads_programs
+from .languages import Language
 from .outputs import write_output
 from .test_options import DISAGREES, SKIP, TVM_TESTS, TestOptions, stopping_on_signals, takes_a_test
 from .trace import read_any_trace
 
 _WIDEST_REASON = 160
+_MARK = "docsifier bisect: the input of a pass"
 _LOGGED = re.compile(r"^\[\d\d:\d\d:\d\d\] .*\n", re.MULTILINE)  # TVM's warnings
 
 
@@ -50,13 +56,23 @@ class _Tester:
     def __call__(self, history: History, position: int) -> _Answer:
         version = history[position]
         if version not in self.answers:
-            outcome = self._judge.run(self._trace.script(version.program.load(), show_meta=True) + "\n")
-            answer = self.answers[version] = self._answer(outcome)
+            answer = self.answers[version] = self._ask(version.program.load())
             if not self._quiet:
                 word = self.word_for(answer) if position or not self._testing.numbers or not answer.passes else "runs"
                 reason = f": {answer.said.partition(chr(10))[0][:_WIDEST_REASON]}" if answer.passes is None else ""
                 click.echo(painted(f"{_described(version, position)}: {word}{reason}", " ", False), err=True)
         return self.answers[version]
+
+    def _ask(self, ir: object) -> _Answer:
+        format = _language_of(self._trace).format
+        if format is None:
+            return self._answer(self._judge.run(self._trace.script(ir, show_meta=True) + "\n"))
+        data = format.write(ir)
+        # Until a log has dumped its whole module, only some functions are known, and any test would fail on the gaps.
+        faults = verify(format.read(Input(data))) if isinstance(ir, tuple) else []
+        if missing := next((each.message for each in faults if each.kind == "symbol"), None):
+            return _Answer(None, f"the log has only some functions here: {missing}")
+        return self._answer(self._judge.run(data))
 
     def _answer(self, outcome: Outcome) -> _Answer:
         numbers, said = (
@@ -87,6 +103,10 @@ class _Tester:
         return "skipped" if answer.passes is None else words[not answer.passes]
 
 
+def _language_of(trace: Trace) -> Language:
+    return Language(None, next(filter(None, map(format_of, listed(trace.dialect))), None))
+
+
 def _described(version: Version, position: int) -> str:
     is_input = not position and version.step.before is not None
     return f"{'before ' * is_input}step {version.step.number}, {version.step.name}"
@@ -108,15 +128,19 @@ def command(reading: Reading, testing: TestOptions, source: str, output: str | N
     """
     if not testing.numbers and not testing.is_the_user_s:
         raise click.UsageError("say what to test: give --numbers, --test or --test-py")
-    if output is not None and has_content(output) and not is_reproducer(Path(output)):
-        raise InputError(f"{output}: this holds something other than a reproducer, so it stays; name another --output")
     trace = read_any_trace(source, reading)
+    language = _language_of(trace)
+    if testing.numbers and language.format is not None:
+        raise InputError(f"{trace.name}: --numbers is for TVMScript, and this is {language.name}")
+    if output and has_content(output) and not (is_reproducer(Path(output)) or language.may_replace(output, _MARK)):
+        raise InputError(f"{output}: this holds something other than a reproducer, so it stays; name another --output")
     settings: dict[str, Any] = {}
     with ExitStack() as stack:
         stack.enter_context(stopping_on_signals())
         folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="docsifier-bisect-"))
         runner = stack.enter_context(closing(testing.runner(reading, f"{TVM_TESTS}:agrees", settings)))
-        judge = ProcessTest(runner, "step.py", match=testing.match, crash=testing.crash, timeout=testing.timeout)
+        name = f"step{language.suffix}"
+        judge = ProcessTest(runner, name, match=testing.match, crash=testing.crash, timeout=testing.timeout)
         tester, untested = _Tester(trace, testing, judge, quiet), list[str]()
         followed = [each for each in histories(trace) if len(each) > 1]
         try:
@@ -126,7 +150,9 @@ def command(reading: Reading, testing: TestOptions, source: str, output: str | N
                 if found is not None:
                     _report(trace, history, found, tester)
                     arguments = json.loads(Path(settings["reference"]).read_text()) if testing.numbers else {}
-                    if output is not None:
+                    if output is not None and language.format is not None:
+                        _save_input(language, history, found, output)
+                    elif output is not None:
                         _save(trace, history, found, output, arguments, testing)
                     return DIFFERS
         except ReduceError as error:
@@ -177,9 +203,22 @@ def _report(trace: Trace, history: History, found: range, tester: _Tester) -> No
         lines += [f"  {history[at].step.number}  {history[at].step.name}" for at in found]
     lines = [painted(line, "@", listing.colour) for line in lines]
     lines += [painted(f"  {line}", " ", False) for line in answer.said.splitlines()[-5:]]
-    before = last.step.before if len(found) == 1 and last.step.before else history[found[0] - 1].program
+    before = _input_of(history, found)
     for line in [*lines, "", *listing.diffs(differences(before, last.program), before, last.program)]:
         click.echo(line, color=listing.colour)
+
+
+def _input_of(history: History, found: range) -> Program:
+    before = history[found[0]].step.before
+    return before if len(found) == 1 and before else history[found[0] - 1].program
+
+
+def _save_input(language: Language, history: History, found: range, output: str) -> None:
+    """A log in a format of its own tells which pass ran, but not how to run it."""
+    names = ", ".join(history[at].step.name for at in found)
+    data = language.written(_input_of(history, found).load(), output)
+    write_output(output, language.with_comments(data, [_MARK, names], (_MARK,)))
+    click.echo(f"\n{output} holds the input of {names}.")
 
 
 def _save(

@@ -20,11 +20,11 @@ _MARK = "# written by docsifier reduce"
 _FRAME = re.compile(r"\A.*^  File [^\n]*\n(?:    [^\n]*\n)*", re.DOTALL | re.MULTILINE)
 
 
-def check_report(report: str, testing: TestOptions, output: str) -> None:
+def check_report(report: str, testing: TestOptions) -> None:
     """Before a long reduction."""
     if testing.is_the_user_s or testing.numbers:
         raise click.UsageError("--report is for a pass that fails, with no --test, --test-py or --numbers")
-    if report == output or not is_replaceable(report, _MARK):
+    if not is_replaceable(report, _MARK):
         raise InputError(f"{report}: this is no earlier report, so it stays; name another --report")
 
 

@@ -11,9 +11,8 @@ from typing import Any
 import click
 
 from ..atomic import write_atomically
-from ..dialects import conventions_of, dialect_of, format_of, recognise_binary
+from ..dialects import conventions_of, recognise_binary
 from ..engine import Options
-from ..engine.formats import Format
 from ..syntax.highlight import display
 from ..tools.extract import IncompleteError, Snippet, some_programs
 from ..tools.extract.choosing import pick, split_choice
@@ -30,6 +29,7 @@ from ..tools.extract.splicing import (
 )
 from ..tools.files import STDIN, InputError, read_source, reason_of
 from .inputs import DIFFERS, OK, Reading, reads_programs, status_of
+from .languages import Language
 
 
 def _spelling(_ctx: click.Context, _param: click.Parameter, name: str | None) -> str | None:
@@ -94,11 +94,9 @@ def _emit(files: tuple[str, ...], reading: Reading, name: str | None) -> int:
 
     def show(snippet: Snippet, is_headed: bool) -> int:
         nonlocal written
-        format = format_of(dialect_of(snippet.ir))
-        if format is None or format.name != name:
-            known = "script" if format is None else f"script or {format.name}"
-            raise InputError(f"{snippet.filename}: this program can be written as {known}, not as {name}")
-        data = _written(snippet, format)
+        language = Language().named(name, snippet.ir, snippet.filename)
+        data, format = language.written(snippet.ir, f"{snippet.filename}:{snippet.line}"), language.format
+        assert format is not None
         if isinstance(data, bytes) and (written or sys.stdout.isatty()):
             raise InputError(f"{snippet.filename}: {name} is binary, so send one program to a file, with >")
         if isinstance(data, str) and (written or (is_headed and snippet.label)):
@@ -111,14 +109,6 @@ def _emit(files: tuple[str, ...], reading: Reading, name: str | None) -> int:
         return max(status_of(show, each, split_choice(path)[1] is None) for each in reading.stream(path))
 
     return max(status_of(show_all, path) for path in files)
-
-
-def _written(snippet: Snippet, format: Format) -> str | bytes:
-    ir = snippet.ir
-    try:
-        return format.write(ir)
-    except ValueError as error:
-        raise InputError(f"{snippet.filename}:{snippet.line}: cannot be written as {format.name}: {error}") from None
 
 
 def _report(snippet: Snippet, gaps: list[IncompleteError], options: Options) -> int:

@@ -18,24 +18,24 @@ from typing import Any
 import click
 
 from .. import passes
-from ..api import script
 from ..atomic import has_content
 from ..bridges import adopt, is_foreign_pass
 from ..bridges.names import missing_names
 from ..bridges.replaying import foreign_context, is_installed
+from ..dialects import BUILT_IN, built_in, dialect_of, format_of
 from ..engine.options import did_you_mean
 from ..passes.config import ENABLE_SPAN_BUILDER
 from ..passes.sequential import Pipeline, Schedule
 from ..syntax.highlight import display
-from ..tools.files import STDIN, InputError
+from ..tools.files import STDIN, InputError, read_source
 from .inputs import DIFFERS, OK, Reading, reads_programs
-from .outputs import cannot_write, is_replaceable, overwrites, write_output
+from .languages import Language
+from .outputs import cannot_write, overwrites, write_output
 from .pass_specs import imported, parse_config, qualified, read_input, resolve_passes, saved_specs, split_specs
 from .scripts import PREFIX
 
 _PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
-_MARK = "# written by docsifier opt"
-_ONNX = ".onnx"
+_MARK = "written by docsifier opt"
 _SIGNS = {
     "json": rb'\A\{"root_index"',
     "llvm": rb"\A; ModuleID = 'TVMMod'",
@@ -46,7 +46,6 @@ _SIGNS = {
 }
 """How an earlier result in each language is told from a person's file."""
 _START = 1 << 16
-_LANGUAGES = ("script", *_SIGNS)
 _BANNER = re.compile(r"(?:(?:# )?from .*\n+)*")
 
 
@@ -107,8 +106,8 @@ class _FailedPass(passes.PassInstrument):
               help="Registered names, package.module:name or tvm:NAME, each with any (arguments).")  # fmt: skip
 @click.option("--list", "listing", is_flag=True, help="List the passes and the config options.")
 @click.option("--output", "-o", type=click.Path(dir_okay=False), help="Write the result here.")
-@click.option("--emit", "language", type=click.Choice(_LANGUAGES), default="script", show_default=True,
-              help="TVM's JSON, or what its code generators make of the result.")  # fmt: skip
+@click.option("--emit", type=click.Choice(["script", *BUILT_IN, *_SIGNS]),
+              help="By default, the input's language. From json on, what TVM makes of the result.")  # fmt: skip
 @click.option("--target", default="", metavar="TARGET", help="For TVM: a kind such as llvm, a tag, or JSON.")
 @click.option("--opt-level", type=int, help="Skip passes of a higher level.  [default: 2]")
 @click.option("--disable", multiple=True, metavar="PASS,...", help="Skip these passes.")
@@ -133,7 +132,7 @@ def command(
     specs: tuple[str, ...],
     listing: bool,
     output: str | None,
-    language: str,
+    emit: str | None,
     target: str,
     opt_level: int | None,
     disable: tuple[str, ...],
@@ -143,7 +142,7 @@ def command(
 ) -> int:
     """Run passes on the program in FILE and print the result, or replay a reproducer or the step TRACE:N.
 
-    FILE may also be TVM's JSON, or an ONNX model. Everything else goes to standard error.
+    FILE may also be TVM's JSON, MLIR or an ONNX model. Everything else goes to standard error.
     Exit status 1 means that a pass failed.
     """
     if listing:
@@ -153,30 +152,37 @@ def command(
     if file is None:
         raise click.UsageError("Missing argument 'FILE'.")
     wanted, named = _InstrumentOptions(**options), qualified(specs)
-    if language == "so" and output in (None, STDIN):
+    generates = emit if emit in _SIGNS else None
+    if emit == "so" and output in (None, STDIN):
         raise click.UsageError("--emit so needs --output, the file for the library")
     stack = click.get_current_context().with_resource(contextlib.ExitStack())
     with _as_input_error():
-        built_for = target if language in ("script", "json") else _emitting().target_for(language, target)
+        built_for = _emitting().target_for(emit, target) if generates and emit != "json" else target
         stack.enter_context(foreign_context(built_for, {}))
     chosen = resolve_passes(named)  # before a long parse
-    for_tvm = language != "script" or bool(target) or any(map(is_for_tvm, named))
-    mod, saved = (
-        (imported(file, "from_onnx", file), None) if for_tvm and file.endswith(_ONNX) else read_input(reading, file)
-    )
+    for_tvm = bool(generates or target) or any(map(is_for_tvm, named))
+    mod, saved, language = _read_for_tvm(reading, file) if for_tvm else read_input(reading, file)
+    language = language.named(None if generates else emit, mod, file)
+    if language.comment is None and output in (None, STDIN) and sys.stdout.isatty():
+        raise click.UsageError(f"{language.name} is binary: give --output, or --emit script")
     if saved is None and wanted.reproducer is not None and overwrites(wanted.reproducer, file, reading):
         raise click.UsageError("--reproducer would overwrite the input")
-    in_place = output is not None and _check_output(reading, output, file, language)
+    in_place = output is not None and _check_output(reading, output, file, generates or language)
     base = saved or passes.Reproducer("", ())
     with _as_input_error():
         stack.enter_context(foreign_context("" if built_for else base.target, {}))
-    if saved is not None and not named and language == "script":
+    if saved is not None and not named and not generates:
         named = saved_specs(saved, file)
         chosen = resolve_passes(named)
     if not named and not for_tvm:
         raise click.UsageError("name the passes to run with --passes; --list shows them")
     for_tvm = for_tvm or any(map(is_for_tvm, named))
-    if for_tvm and saved is None and not file.endswith((_ONNX, ".json")) and (missing := missing_names(mod)):
+    if (
+        for_tvm
+        and saved is None
+        and not file.endswith((BUILT_IN["onnx"].suffix, ".json"))
+        and (missing := missing_names(mod))
+    ):
         raise InputError("\n".join(map(str, missing)))
     config, of_tvm = _split_config(base.config | parse_config(settings, foreign=for_tvm), for_tvm)
     with _as_input_error():
@@ -220,14 +226,26 @@ def command(
     finally:
         if isinstance(instruments[0], passes.PassTimingInstrument):
             click.echo(instruments[0].render(), err=True)
-    if language != "script":
-        return _emit(result, language, built_for, output)
-    text = script(result, reading.dialects, show_spans=wanted.show_spans)
-    if output is None or output == STDIN:
-        display(text, sys.stdout)
+    if generates:
+        return _emit(result, generates, built_for, output)
+    data = language.written(result, "the result", show_spans=wanted.show_spans)
+    if output is not None and output != STDIN:
+        write_output(output, data if in_place else _marked(data, language))
+    elif language.format is None:
+        display(str(data).removesuffix("\n"), sys.stdout)
     else:
-        write_output(output, (text if in_place else _marked(text)) + "\n")
+        click.echo(data, nl=False)
     return OK
+
+
+def _read_for_tvm(reading: Reading, file: str) -> tuple[Any, passes.Reproducer | None, Language]:
+    if file.endswith(BUILT_IN["onnx"].suffix):
+        return imported(file, "from_onnx", file), None, Language(reading.dialects)
+    mod, saved, language = read_input(reading, file)
+    if (format := format_of(dialect_of(mod))) is not None:
+        advice = ", unless it is in a file *.onnx" * (dialect_of(mod) is built_in("onnx"))
+        raise InputError(f"{file}: TVM's passes, targets and code generators cannot take {format.name}{advice}")
+    return mod, saved, language
 
 
 def is_for_tvm(spec: str) -> bool:
@@ -287,16 +305,22 @@ def replay(path: Path, passes: list[str], dialects: list[str]) -> bool:
     return True
 
 
-def _check_output(reading: Reading, output: str, file: str, language: str) -> bool:
-    """Whether the input is a bare script that is transformed in place. Otherwise only an earlier result is replaced."""
-    if language != "script":
+def _check_output(reading: Reading, output: str, file: str, language: Language | str) -> bool:
+    """Whether the input is a bare program that is transformed in place. Otherwise only an earlier result is replaced.
+
+    A string names what TVM generates.
+    """
+    if isinstance(language, str):
         if not overwrites(output, file, reading) and (not has_content(output) or _is_generated(output, language)):
             return False
     elif overwrites(output, file, reading):
         first, *others = islice(reading.stream(output), 2)
-        if first.found_in == "script" and not others and passes.read_reproducer(first.text) is None:
+        is_bare = first.found_in == "script" or (
+            first.format is not None and first.text.strip() == read_source(output, reading.limits).text.strip()
+        )
+        if is_bare and not others and first.format is language.format and passes.read_reproducer(first.text) is None:
             return True
-    elif is_replaceable(output, _MARK):
+    elif language.may_replace(output, _MARK):
         return False
     raise InputError(f"{output}: this holds something other than a result, so it stays; name another --output")
 
@@ -306,9 +330,11 @@ def _is_generated(path: str, language: str) -> bool:
         return re.search(_SIGNS[language], file.read(_START), re.DOTALL) is not None
 
 
-def _marked(text: str) -> str:
-    """With the comment that tells a result from a person's script, where `fmt` would put it."""
-    return text if f"{_MARK}\n" in text else _BANNER.sub(rf"\g<0>{_MARK}\n", text, count=1)
+def _marked(data: str | bytes, language: Language) -> str | bytes:
+    """With the comment that tells a result from a person's file, where `fmt` would put it."""
+    if language.format is not None or isinstance(data, bytes):
+        return language.with_comments(data, [_MARK], (_MARK,))
+    return data if f"# {_MARK}\n" in data else _BANNER.sub(rf"\g<0># {_MARK}\n", data, count=1)
 
 
 def _names(given: tuple[str, ...], names: dict[str, str], chosen: list[passes.Pass], option: str) -> Iterator[str]:

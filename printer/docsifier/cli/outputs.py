@@ -14,7 +14,7 @@ from .inputs import Reading
 INTERRUPTED = 130
 """The exit status after Ctrl-C."""
 
-_MARKED_LINES = 10
+MARKED_LINES = 10
 
 
 def write_output(path: str, text: str | bytes) -> None:
@@ -46,6 +46,6 @@ def is_replaceable(output: str, mark: str) -> bool:
     if output == STDIN or not has_content(output):
         return True
     try:
-        return mark in map(str.strip, islice(read_lines(output), _MARKED_LINES))
+        return mark in map(str.strip, islice(read_lines(output), MARKED_LINES))
     except InputError:
         return False

@@ -35,6 +35,7 @@ from ..tools.trace import Trace
 from ..tools.trace.folder import is_trace_folder, read_folder
 from ..tools.trust import is_signed
 from .inputs import Reading, load_object
+from .languages import Language
 from .scripts import PREFIX, ScriptPass
 
 _PUNCTUATION = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[][(){},]""")
@@ -103,29 +104,31 @@ def _resolve(spec: str) -> Pass:
     raise click.BadParameter(problem, param_hint="--passes")
 
 
-def read_input(reading: Reading, file: str) -> tuple[Any, Reproducer | None]:
-    """The one program of `file` and, if it is a reproducer or a recorded step, its settings."""
-    path, choice = split_choice(file)
+def read_input(reading: Reading, file: str) -> tuple[Any, Reproducer | None, Language]:
+    """The one program of `file`; if it is a reproducer or a recorded step, its settings; and its language."""
+    (path, choice), as_script = split_choice(file), Language(reading.dialects)
     if is_trace_folder(path):
         step = _recorded(read_folder(path, reading.dialects, reading.limits), choice)
-        return parse(step.text, reading.dialects, filename=file, limits=reading.limits), step
+        return parse(step.text, reading.dialects, filename=file, limits=reading.limits), step, as_script
     if (
         file.endswith(_JSON)
         and (text := read_source(file, reading.limits).text).lstrip()[:1] == "{"
         and '"nodes"' in text
     ):
-        return imported(file, "from_json", text), None
+        return imported(file, "from_json", text), None, as_script
     snippet = reading.program(file)
+    if snippet.format is not None:
+        return snippet.ir, None, Language(reading.dialects, snippet.format)
     try:
         saved = read_reproducer(snippet.text)
     except ReproducerError as error:
         raise InputError(f"{snippet.filename}: {error}") from None
     if saved is None:
-        return snippet.ir, None
+        return snippet.ir, None, as_script
     if saved.dialects and reading.dialects is None:
         raise click.UsageError(f"this reproducer needs its dialect. If you trust it, run:\n  {saved.command(file)}")
     text = "\n" * (snippet.line - 1 + snippet.text.count("\n") - saved.text.count("\n")) + saved.text  # at its lines
-    return parse(text, reading.dialects, filename=snippet.filename, limits=reading.limits), saved
+    return parse(text, reading.dialects, filename=snippet.filename, limits=reading.limits), saved, as_script
 
 
 def imported(file: str, importer: str, source: str) -> Any:

@@ -16,13 +16,13 @@ from typing import Any, get_args
 
 import click
 
-from ..api import fingerprint, script
+from ..api import fingerprint
 from ..atomic import has_content, is_special
 from ..bridges.replaying import is_well_formed
 from ..passes import Reproducer
 from ..tools.diff.text import counted
 from ..tools.extract.choosing import split_choice
-from ..tools.files import STDIN, InputError, read_source
+from ..tools.files import STDIN, InputError
 from ..tools.reduce import FlakyTestWarning, NotInterestingError, Progress, ReduceError, reduce_with_passes
 from ..tools.reduce.processes import Outcome, ProcessTest
 from ..tools.reduce.search import Traversal
@@ -30,14 +30,14 @@ from ..tools.trust import is_signed, signed
 from . import opt
 from .bug_report import check_report, write_report
 from .inputs import DIFFERS, OK, Reading, reads_programs
-from .outputs import INTERRUPTED, is_replaceable, overwrites, write_output
+from .languages import Language
+from .outputs import INTERRUPTED, overwrites, write_output
 from .pass_specs import qualified, read_input, resolve_passes, saved_specs, split_specs
 from .test_options import TVM_TESTS, TestOptions, stopping_on_signals, takes_a_test
 
 _QUIET_SECONDS = 30  # off a terminal, the longest time between two lines of progress
-_PASSES_COMMENT = "# passes: "
-_MARK = "# docsifier reduce: from the input "
-_MARK_LINE = re.compile(rf"^{_MARK}\w+\n", re.MULTILINE)
+_PASSES_COMMENT = "passes: "
+_MARK = "docsifier reduce: from the input "
 _REPORT = re.compile(r"^(pass '[^']*'|the pipeline) (?:.*:\n(?:.*?:\d+: )?)?(.*)", re.MULTILINE)
 """Who failed, and why: on that line or, for a list of diagnostics, on the next."""
 _PLACE = re.compile(r"^  raised at .*", re.MULTILINE)
@@ -49,24 +49,26 @@ _TELLING_LENGTH = 100  # the rest of a message tends to quote the program
 class _Form:
     """How a program and its passes are written: as a reproducer if the input was one."""
 
-    reading: Reading
+    language: Language
     saved: Reproducer | None
     mark: str
-    """The line by which a later run knows a result of this input."""
+    """The comment by which a later run knows a result of this input."""
     signs: bool
     """Whether the input is this user's own, as the result then is."""
+    stale: tuple[str, ...]
+    """How the comments begin that an earlier run has left in the input."""
 
-    def candidate(self, ir: object, passes: Sequence[str]) -> str:
+    def candidate(self, ir: object, passes: Sequence[str]) -> str | bytes:
         """It does not quote the error, which a test that searches the file would find."""
         return self._text(ir, passes, "candidate", self.saved and dataclasses.replace(self.saved, error=""))
 
-    def result(self, ir: object, passes: Sequence[str], path: str) -> str:
-        comment = f"{_PASSES_COMMENT}{' '.join(','.join(passes).splitlines())}\n" if passes and not self.saved else ""
-        return comment + self._text(ir, passes, path, self.saved, self.mark + "\n")
+    def result(self, ir: object, passes: Sequence[str], path: str) -> str | bytes:
+        noted = [_PASSES_COMMENT + " ".join(",".join(passes).splitlines())] if passes and not self.saved else []
+        return self._text(ir, passes, path, self.saved, *noted, self.mark)
 
-    def _text(self, ir: object, passes: Sequence[str], path: str, saved: Reproducer | None, top: str = "") -> str:
-        text = top + _MARK_LINE.sub("", script(ir, self.reading.dialects)) + "\n"
-        if not saved or not passes:
+    def _text(self, ir: object, passes: Sequence[str], path: str, saved: Reproducer | None, *top: str) -> str | bytes:
+        text = self.language.with_comments(self.language.written(ir, path), top, self.stale)
+        if not saved or not passes or isinstance(text, bytes):
             return text
         saved = dataclasses.replace(saved, text=text, passes=tuple(passes), signature="")
         return (signed(saved) if self.signs else saved).file_text(path)
@@ -108,9 +110,13 @@ class _Saver:
         assert self.latest is not None
         return f"{counted(self.latest.tests, 'test')} in {self.latest.seconds:.1f} s"
 
-    def _save(self, text: str) -> None:
+    def _save(self, text: str | bytes) -> None:
         write_output(self._output, text)
-        lines = sum(line.lstrip()[:1] not in ("", "#") for line in text.split("\n"))
+        if isinstance(text, bytes):
+            self._sizes[1:] = [counted(len(text), "byte")]
+            return
+        comment = self._form.language.comment or ""
+        lines = sum(not line.startswith(comment) for line in map(str.strip, text.split("\n")) if line)
         size = len(text.encode("utf-8", "backslashreplace"))
         self._sizes[1:] = [f"{counted(lines, 'line')} ({size:,} bytes)"]
 
@@ -145,41 +151,55 @@ def command(
 ) -> int:
     """Shrink the program in FILE for as long as a test finds it interesting, which by default means exit status 0.
 
-    A failed recording, or a reproducer, needs no test. The output always holds the best result so far.
+    A failed recording, or a reproducer, needs no test. The output always holds the best result so far. It and the
+    candidates are in the input's language: script, MLIR or ONNX.
     """
-    output = output or _default_output(file)
-    _check_output(reading, file, output)
+    if output is not None:
+        _check_output(reading, file, output)
     if report is not None:
-        check_report(report, testing, output)
-    source = output if resume and has_content(output) else file
+        check_report(report, testing)
     replays = not testing.is_the_user_s
     passes = qualified(specs) if replays else split_specs(specs)
     if replays:
         resolve_passes(passes)  # a wrong name is not the failure to keep
     try:
-        ir, saved = read_input(reading, file)
+        ir, saved, language = read_input(reading, file)
+        if language.format is not None and (testing.numbers or report):
+            raise InputError(f"{file}: --numbers and --report are for TVMScript, and this is {language.name}")
+        if output is None:
+            _check_output(reading, file, output := _default_output(file, language))
+        if output == report:
+            raise InputError(f"{report}: this is no earlier report, so it stays; name another --report")
         mark = _MARK + fingerprint((ir, saved and saved.passes))
-        if not is_replaceable(output, mark):
+        if not language.may_replace(output, mark):
             raise InputError(f"{output}: this is no earlier result of {file}, so it stays; name another --output")
+        source = output if resume and has_content(output) else file
         if source == output:
-            ir, saved = read_input(reading, output)
-            passes = _passes_left(reading, output, passes, saved)
+            ir, saved, _ = read_input(reading, output)
+            passes = _passes_left(language, output, passes, saved)
         if saved is not None and not passes:
             passes = saved_specs(saved, source) if replays else list(saved.passes)
     except click.UsageError as error:  # it gives the command that names a reproducer's imports
+        output = output or _default_output(file, Language())
         advice = error.message.replace("docsifier opt ", f"docsifier reduce -o {shlex.quote(output)} ", 1)
         raise click.UsageError(advice) from None
     if replays and not passes:
         raise click.UsageError("say what to keep: give --test, --test-py or --passes")
-    form = _Form(reading, saved, mark, signs=replays and saved is not None and is_signed(saved))
-    for_tvm = replays and (testing.numbers or any(map(opt.is_for_tvm, passes)))
+    stale = (_MARK, _PASSES_COMMENT) if source == output else (_MARK,)
+    form = _Form(language, saved, mark, replays and saved is not None and is_signed(saved), stale)
+    for_tvm = replays and language.format is None and (testing.numbers or any(map(opt.is_for_tvm, passes)))
     built_in = (
         f"{TVM_TESTS}:{'changes_numbers' if testing.numbers else 'fails'}" if for_tvm else f"{opt.__name__}:replay"
     )
     runner = testing.runner(reading, built_in, {"well_formed": for_tvm and is_well_formed(ir)})
     signature = _failure if replays and not testing.numbers else None
     judge = ProcessTest(
-        runner, _filename(file), match=testing.match, crash=testing.crash, timeout=testing.timeout, signature=signature
+        runner,
+        f"candidate{_suffix(file, language)}",
+        match=testing.match,
+        crash=testing.crash,
+        timeout=testing.timeout,
+        signature=signature,
     )
     saver = None
     try:
@@ -217,11 +237,11 @@ def command(
     return OK
 
 
-def _default_output(file: str) -> str:
+def _default_output(file: str, language: Language) -> str:
     """Beside the input, or in the current folder for standard input."""
     path = Path(split_choice(file)[0].removesuffix(".gz"))
     stem = "stdin" if file == STDIN else path.resolve().name.removesuffix(".trace") if path.is_dir() else path.stem
-    return str(path.parent / f"{stem}.reduced{Path(_filename(file)).suffix}")
+    return str(path.parent / f"{stem}.reduced{_suffix(file, language)}")
 
 
 def _check_output(reading: Reading, file: str, output: str) -> None:
@@ -233,19 +253,19 @@ def _check_output(reading: Reading, file: str, output: str) -> None:
         raise InputError(f"cannot write {output}: its folder is missing or read-only")
 
 
-def _passes_left(reading: Reading, output: str, given: list[str], saved: Reproducer | None) -> list[str]:
+def _passes_left(language: Language, output: str, given: list[str], saved: Reproducer | None) -> list[str]:
     """Those of the given passes that an earlier run kept. A file never adds to what is imported."""
-    first_line = read_source(output, reading.limits).text.partition("\n")[0]
+    first_line = next(iter(language.top_comments(output)), "")
     noted = split_specs([first_line.removeprefix(_PASSES_COMMENT)]) if first_line.startswith(_PASSES_COMMENT) else given
     left = list(saved.passes) if saved else noted
     return left if set(left) <= set(given) else given
 
 
-def _filename(file: str) -> str:
-    """Tests may go by the extension. The rest of the name is plain, so that a command needs no quotes around it."""
+def _suffix(file: str, language: Language) -> str:
+    """Tests may go by the extension. It is plain, so that a command needs no quotes around a candidate's name."""
     path = Path(split_choice(file)[0].removesuffix(".gz"))
-    suffix = "" if path.is_dir() or path.suffix == ".json" else path.suffix
-    return "candidate" + (suffix if re.fullmatch(r"\.\w+", suffix, re.ASCII) else ".py")
+    suffix = "" if path.is_dir() or path.suffix == ".json" or language.format else path.suffix
+    return suffix if re.fullmatch(r"\.\w+", suffix, re.ASCII) else language.suffix
 
 
 def _failure(outcome: Outcome) -> object:

@@ -69,7 +69,9 @@ class Format(NamedTuple):
     """The lines that diffs show, and where each path leads in them. Without it, diffs show the script."""
     faults: Callable[[Any], Iterable[Diagnostic]] = lambda _ir: ()
     """What the format's own checker finds. `check` lists it, and `reduce` tests no candidate with a new kind."""
-    comments_in: Callable[[str], Iterable[str]] = lambda _text: ()
+    comments_in: Callable[[Any], Iterable[str]] = lambda _data: ()
+    with_comments: Callable[[bytes, Sequence[str]], bytes] = lambda data, _comments: data
+    """For a binary format: the same program with these comments in place of those that it has."""
     graft: Callable[[Any, Any], tuple[Any, str | None] | None] = lambda _module, _dump: None
     """The module with a dump in place of what it shows, and the name of the member that holds that; or None."""
     alike: Callable[[Any, Any], bool] = lambda _first, _second: False

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from importlib.util import find_spec
 from typing import Any
 
@@ -50,6 +50,26 @@ def _write(ir: object) -> bytes:
     return data
 
 
+def _comments_in(data: bytes) -> list[str]:
+    """The lines of the model's `doc_string`."""
+    from .wire import parsed_model
+
+    try:
+        text = parsed_model(data).doc_string
+    except ParseError:
+        return []
+    return text.split("\n") if text and isinstance(text, str) else []
+
+
+def _with_comments(data: bytes, comments: Sequence[str]) -> bytes:
+    from .wire import parsed_model
+
+    model = parsed_model(data)
+    model.doc_string = "\n".join(comments)
+    written: bytes = model.SerializeToString()
+    return written
+
+
 def _faults(ir: object) -> Iterator[Diagnostic]:
     if type(ir) is Model and find_spec("onnx") is not None:
         from .checking import faults
@@ -67,4 +87,4 @@ def _standing_alone(ir: Any) -> Any:
     return with_inferred_types(external.with_data(ir, lambda data: data))
 
 
-dialect.format = Format("onnx", _read, _write, faults=_faults)
+dialect.format = Format("onnx", _read, _write, faults=_faults, comments_in=_comments_in, with_comments=_with_comments)

@@ -106,7 +106,7 @@ class ProcessTest:
         self._signature = signature
         self._first: Outcome | None = None
 
-    def __call__(self, text: str, passes: Sequence[str] = ()) -> Verdict:
+    def __call__(self, text: str | bytes, passes: Sequence[str] = ()) -> Verdict:
         outcome = self.run(text, passes)
         objection = self.objection(outcome)
         if objection is None:
@@ -115,7 +115,7 @@ class ProcessTest:
         shown = output if len(output) <= _SHOWN_OUTPUT else f"...{output[-_SHOWN_OUTPUT:]}"
         return Verdict(False, f"{objection}. " + (f"Its output was:\n{shown}" if shown else "It printed nothing."))
 
-    def run(self, text: str, passes: Sequence[str] = ()) -> Outcome:
+    def run(self, text: str | bytes, passes: Sequence[str] = ()) -> Outcome:
         outcome = self._run(text, passes)
         if self._first is None:
             self._runner.check_start(outcome)
@@ -144,7 +144,8 @@ class ProcessTest:
         hint = "--crash" if outcome.signal else "--match REGEX"
         return f"the test {ended}, not 0 (to keep a failure, use {hint})" if outcome.status else None
 
-    def _run(self, text: str, passes: Sequence[str]) -> Outcome:
+    def _run(self, text: str | bytes, passes: Sequence[str]) -> Outcome:
+        data = text.encode("utf-8", "backslashreplace") if isinstance(text, str) else text
         timeout = self._timeout or FIRST_TIMEOUT
         if self._timeout is None and self._first is not None:
             timeout = max(LEAST_TIMEOUT, TIMEOUT_FACTOR * self._first.seconds)
@@ -152,7 +153,7 @@ class ProcessTest:
             with tempfile.TemporaryDirectory(prefix="docsifier-reduce-", ignore_cleanup_errors=True) as folder:
                 job = Job(Path(folder, "work", self._filename), passes, Path(folder, "output"), timeout)
                 job.candidate.parent.mkdir()
-                write_atomically(job.candidate, text.encode("utf-8", "backslashreplace"))
+                write_atomically(job.candidate, data)
                 job.output.touch()  # a file and not a pipe, which a child left in the background would hold open
                 start = time.monotonic()
                 status = self._runner.run(job)

@@ -18,11 +18,13 @@ import sys
 import tempfile
 import traceback
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NoReturn
 
 from ... import engine
-from ...dialects import default_dialect
+from ...dialects import BUILT_IN, built_in, default_dialect
+from ..extract import InputError, extract_file
 from .processes import end_session
 
 _POLL_MILLISECONDS = 20
@@ -84,7 +86,7 @@ class _Test:
     def __init__(self, function: Callable[..., object], dialects: list[str]) -> None:
         self._function = function
         self._references = dialects
-        self._dialects = [pkgutil.resolve_name(each) for each in dialects]
+        self._dialects = [built_in(each) if each in BUILT_IN else pkgutil.resolve_name(each) for each in dialects]
         named = [each for each in inspect.signature(function).parameters.values() if each.kind not in _VARIADIC]
         self._parameters = named[:1] + [
             each for each in named[1:] if each.default is each.empty or each.name == "passes"
@@ -101,10 +103,20 @@ class _Test:
         if name in ("text", "source"):
             return candidate.read_text("utf-8")
         if name == "ir":
-            return engine.parse(candidate.read_text("utf-8"), self._dialects or default_dialect())
+            return self._program(candidate)
         if name in ("passes", "settings") and name in request:
             return request[name]
         return self._references if name == "dialects" else candidate
+
+    def _program(self, candidate: Path) -> object:
+        """A script is parsed whole, since one that has shrunk to nearly nothing may not look like a program."""
+        dialects: Any = self._dialects
+        with suppress(InputError):
+            snippet = next(extract_file(candidate, dialects or None))
+            if snippet.format is not None:
+                return snippet.ir
+            dialects = snippet.dialect
+        return engine.parse(candidate.read_text("utf-8"), dialects or default_dialect())
 
 
 def _serve(test: _Test, requests: int, replies: int) -> NoReturn:
