@@ -90,7 +90,7 @@ def compared(failure: Failure, folder: Path) -> tuple[Result, Result, Result]:
     source, counter, test, inverse = (folder / name for name in ("input.mlir", "count", "test.sh", "inverse.sh"))
     source.write_text(failure.text)
     counter.write_text("")
-    check = f"{OPT} \"$1\" >/dev/null 2>&1 && {OPT} {failure.flags} \"$1\" 2>&1 | grep -q '{failure.sign}'"
+    check = f'{OPT} "$1" >/dev/null 2>&1 && {OPT} {failure.flags} "$1" 2>&1 | grep -q \'{failure.sign}\''
     test.write_text(f"#!/bin/sh\nprintf . >>{counter}\n{check}\n")
     inverse.write_text(f'#!/bin/sh\n! {test} "$1"\n')  # for mlir-reduce, status 0 means not interesting
     for script in (test, inverse):

@@ -3,7 +3,8 @@
 Usage: python scripts/check_mlir.py FILE_OR_FOLDER...
 
 The files that mlir-opt-22 refuses, or finds empty, are left out. The others are tried as they are written, and as it
-prints them in custom syntax and in generic form. `check` must find no fault in any.
+prints them in custom syntax and in generic form. `check` must find no fault in any, and each must equal a copy with
+other names: one that a pattern renames and, if mlir-opt-22 printed it, one that it prints with unique names.
 """
 
 import gzip
@@ -17,7 +18,9 @@ from pathlib import Path
 import docsifier as ds
 from docsifier.dialects import mlir
 
+FORMS = {"written": None, "custom": [], "generic": ["--mlir-print-op-generic"]}
 EMPTY = '"builtin.module"() ({\n^bb0:\n}) : () -> ()'
+_NAME = re.compile(r'"(?:[^"\\\n]|\\.)*"|//.*|([%^])(\d+|[A-Za-z$._-][\w$.-]*)')
 
 
 def printed(text: str, *flags: str) -> str:
@@ -31,10 +34,19 @@ def generic(text: str) -> list[str]:
     return [each for each in pieces if each not in ("", EMPTY)]
 
 
-def problems_with(text: str, expected: list[str]) -> Iterator[tuple[str, str]]:
+def renamed(text: str) -> str:
+    names: dict[str, str] = {}
+    return _NAME.sub(lambda each: each[1] + names.setdefault(each[2], f"n{len(names)}") if each[1] else each[0], text)
+
+
+def problems_with(text: str, copies: list[str], expected: list[str]) -> Iterator[tuple[str, str]]:
     written = []
     try:
-        for snippet in ds.extract(text, filename="input.mlir"):
+        snippets = ds.extract(text, filename="input.mlir")
+        for copy in (ds.extract(each, filename="copy.mlir") for each in copies):
+            if len(copy) != len(snippets) or not all(ds.equal(a.ir, b.ir) for a, b in zip(snippets, copy, strict=True)):
+                yield "unequal", "a renamed copy is not equal"
+        for snippet in snippets:
             again = ds.parse(ds.script(snippet.ir, strict=True), mlir.dialect)
             written.append(mlir.write(again))
             yield from (("faulted", str(fault)) for fault in ds.verify(snippet.ir))
@@ -53,16 +65,18 @@ def main(arguments: list[str]) -> int:
         data = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
         text = data.decode(errors="surrogateescape")
         expected = generic(text)
-        forms = {"written": text, "custom": printed(text), "generic": "\n// -----\n".join(expected)} if expected else {}
-        for form, each in forms.items():
+        for form, flags in FORMS.items() if expected else ():
+            each = text if flags is None else printed(text, *flags)
+            copies = [renamed(each), *([] if flags is None else [printed(text, *flags, "--mlir-print-unique-ssa-ids")])]
             if judged := expected if each is text else generic(each):
                 counts[form, "tried"] += 1
-                for kind, problem in dict(reversed(list(problems_with(each, judged)))).items():
+                for kind, problem in dict(reversed(list(problems_with(each, copies, judged)))).items():
                     counts[form, kind] += 1
                     print(f"{path}, {form}: {problem}", flush=True)
-    for form in ("written", "custom", "generic"):
-        tried, changed, faulted = (counts[form, kind] for kind in ("tried", "changed", "faulted"))
-        print(f"{form}: {tried - changed} of {tried} files come back the same; check finds a fault in {faulted}")
+    for form in FORMS:
+        tried, changed, unequal, faulted = (counts[form, kind] for kind in ("tried", "changed", "unequal", "faulted"))
+        same = f"{tried - changed} come back the same, {tried - unequal} equal their renamed copies"
+        print(f"{form}: of {tried} files, {same}, and check finds a fault in {faulted}")
     return int(any(kind != "tried" for _, kind in counts))
 
 

@@ -35,7 +35,7 @@ BUILT_IN = {
         rb"ML\xefR",
         r'with mlir\.|@\w+\.func\(|(?:metadata = ds\.metadata\(\{| +)"mlir\.',
         r"""// (?:-----//|\*\*\*) IR Dump |^(?:[^"'#]*\s)?(?:"\w+\.[\w.]+"\(\) [<(]|%[\w:]+ = "?\w+\.\w"""
-        r"|\w+\.func (?:\w+ )*@|module (?:@\S+ )?(?:attributes )?\{|#\w+ = (?:affine_map<|loc\())",
+        r"|\w+\.func (?:\w+ )*@|module (?:@\S+ )?(?:attributes )?\{|#\w+ *= *(?:affine_map<|loc\())",
         ("IR Dump", '"() ', "%", ".func ", "module ", "affine_map<", "loc("),
     ),
     "onnx": Signs(

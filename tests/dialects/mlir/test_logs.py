@@ -217,3 +217,22 @@ def test_a_function_that_a_dump_repeats_is_read_once_unless_its_aliases_have_cha
     steps = traced(dump(1, 1) + dump(1, 2) + dump(2, 2)).steps
     assert [list(step.changes) for step in steps] == [[], ["g"], ["f", "g"]]
     assert steps[0].after.parts["f"] is steps[1].after.parts["f"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "// a test\n#a = #x.y<\n  1\n>\nx.z #a\n",
+        "#a  = 1\n#b=2\nmodule {\n  x.z #a, #b\n}\n",
+        "gpu.module @a {\n}\ngpu.module @b {\n}\n",
+        "x.y.func @a()\nx.y.func @b()\n",
+        "x.submodule @a {\n}\nx.submodule @b {\n}\n",
+    ],
+)
+def test_no_part_of_a_file_is_taken_for_a_prefix_or_for_prose(text):
+    assert [ds.equal(each.ir, mlir.read(text)) for each in ds.extract(text, filename="a.mlir")] == [True]
+
+
+def test_a_mistake_after_a_split_marker_is_not_passed_over():
+    result = run("check", "-", input="module {\n}\n// -----\n!a i32\n")
+    assert result.exit_code == 2 and result.stderr.startswith("<stdin>:4:1: expected the definition of an alias")

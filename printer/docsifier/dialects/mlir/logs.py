@@ -23,12 +23,13 @@ _PASS = re.compile(r"(?:[\w() ]+::)*([^ ]+?)(?: \(([\w-]+)\)|: ([\w-]+)(?:\{.*\}
 _SPLIT = re.compile(r"// -{5}\s*")
 _FENCE = re.compile(r"\s*(?:```|~~~)+\s*(\w*)\s*")
 
-_ALIAS = r"[#!][\w$.-]+ = "
+_ALIAS = r"[#!][\w$.-]+[ \t]*=[ \t]*"
 _MODULE = r'(?:builtin\.)?module\b(?= *(?:[@{]|attributes))|"builtin\.module"\('
 _OPENING = rf'{_ALIAS}|{_MODULE}|"\w+\.[\w.]+"\(\) [<(]|\w+\.(?:func|global|module) (?:[\w"]+ )*@'
+_NAMED = r"\w+(?:\.\w+)*\.(?:func|module) (?:\w+ )*@"
 _START = re.compile(rf"^( *)(?:{_OPENING})", re.MULTILINE)
 _START_AFTER_DUMP = re.compile(rf"^()(?:{_ALIAS}|{_MODULE})", re.MULTILINE)
-_CODE = re.compile(rf'\s*(?:{_ALIAS}|{_MODULE}|[#!][\w$.-]+=|[%"]\S|\{{-#|\w+\.[\w.]*\w(?:[ ({{]|$))')
+_CODE = re.compile(rf'\s*(?:{_ALIAS}|{_MODULE}|[%"]\S|\{{-#|\w+\.[\w.]*\w(?:[ ({{]|$))')
 _COMMENTS = re.compile(r"(?:\s++|//[^\n]*+)*+")
 _ALIASES = re.compile(rf"(?:\s*+(?:{_ALIAS}|//)[^\n]*+)*+\s*+")
 _TRAILER = re.compile(rf"(?:\n *{_ALIAS}[^\n]*+)*+(?:\s*+\{{-#(?s:.*?)(?:#-\}}|\Z))?")
@@ -47,6 +48,7 @@ def passages(lines: Iterable[str]) -> Iterator[Passage]:
     held: list[str] = []
     start, header, error = 0, None, None
     is_fenced = is_mlir = False
+    is_own_file = True  # it has had no header and no fence, so whatever is in it is meant as MLIR
     for index, line in enumerate(chain(lines, ["// -----"])):
         if not ("// " in line or "```" in line or "~~~" in line):
             held.append(line)
@@ -57,7 +59,7 @@ def passages(lines: Iterable[str]) -> Iterator[Passage]:
         if not (following or fence or _SPLIT.fullmatch(line)):
             held.append(line)
             continue
-        text = "\n".join(held)
+        text, is_own_file = "\n".join(held), is_own_file and not following and not fence
         if header is not None:
             dump = _dump(text, start, header, error)
             yield dump
@@ -66,7 +68,9 @@ def passages(lines: Iterable[str]) -> Iterator[Passage]:
         elif following and not start:
             yield from _among_prose(text, start, _START_AFTER_DUMP)
         else:
-            yield from _unannounced(text, start, is_mlir=is_mlir, is_prose=bool(fence) and not is_fenced)
+            yield from _unannounced(
+                text, start, is_mlir=is_mlir, is_prose=bool(fence) and not is_fenced, is_own_file=is_own_file
+            )
         error = next(reversed(_ERROR.findall(text)), None) if "error: " in text else None
         held, start, header = [], index + 1, following
         if fence:
@@ -119,7 +123,7 @@ def _end_of_operation(text: str, start: int) -> int | None:
     return end
 
 
-def _unannounced(text: str, start: int, *, is_mlir: bool, is_prose: bool) -> Iterator[Passage]:
+def _unannounced(text: str, start: int, *, is_mlir: bool, is_prose: bool, is_own_file: bool) -> Iterator[Passage]:
     """Text that begins as MLIR is taken whole, so that a mistake in it is reported and not passed over."""
     first = _after(_COMMENTS, text, 0)
     if first == len(text):
@@ -127,7 +131,7 @@ def _unannounced(text: str, start: int, *, is_mlir: bool, is_prose: bool) -> Ite
     is_code = not is_prose and _CODE.match(text, first) is not None
     found = [] if is_mlir or is_code else list(_among_prose(text, start, _START))
     closers = sum(each.lines.count("}") for each in found)
-    if is_mlir or is_code or (not is_prose and not start and (not found or text.split("\n").count("}") > closers)):
+    if is_mlir or is_code or (is_own_file and (not found or text.split("\n").count("}") > closers)):
         body = text.lstrip("\n")
         yield Passage(start + len(text) - len(body), body.rstrip().split("\n"))
     else:
@@ -169,9 +173,9 @@ dialect.format = Format(
     write,
     comment="//",
     passages=passages,
-    opening=rf"// (?:-----//|\*\*\*) IR Dump |{_MODULE}|{_ALIAS}(?:affine_|loc\()|\b\w+\.func (?:\w+ )*@",
+    opening=rf"// (?:-----//|\*\*\*) IR Dump |{_ALIAS}(?:affine_|loc\()|(?<![\w.])(?:{_MODULE}|{_NAMED})",
     opening_words=("IR Dump", "module", ".func ", "#map", "#loc"),
-    statement=r'(?<![\w"])(?:%[\w:]+ = "?\w+\.|"\w+\.[\w.]+"\(|\w+\.func |module |return\b|#\w+ = )',
+    statement=r'(?<![\w"])(?:%[\w:]+ = "?\w+\.|"\w+\.[\w.]+"\(|\w+\.(?:func|module) |module |return\b|#\w+ = )',
     heading=heading,
     listing=listing,
     comments_in=comments_in,

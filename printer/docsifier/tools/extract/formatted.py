@@ -188,6 +188,7 @@ class _Log:
                     cut += self._learn(lead, line[cut:], list(map(_cleaned, ahead)))
                     found = self._prefix and self._prefix.match(line, cut)
                 self._is_settled |= start is not None and not found and not cut
+            self._is_settled = self._is_settled or (not found and self._statement.match(line) is not None)
             if found:
                 cut, stream = found.end(), self._stream(found)
             stream.add(self._number, cut)
