@@ -15,6 +15,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+from timing import in_turns, report
 from xdsl.context import Context
 from xdsl.dialects import builtin, func
 from xdsl.parser import Parser
@@ -35,15 +36,22 @@ def command(*words: object) -> str:
     return subprocess.run([sys.executable, "-m", "docsifier", *map(str, words)], capture_output=True, text=True).stdout
 
 
-def reading(text: str) -> None:
+def reading_against_xdsl(text: str, rounds: int = 3) -> float:
+    """How many times as fast as xDSL's parser a module in generic form is read, by processor time."""
+
     def in_xdsl() -> object:
         context = Context(allow_unregistered=True)
         context.load_dialect(builtin.Builtin)
         context.load_dialect(func.Func)
         return Parser(context, text).parse_module()
 
-    ours, theirs = seconds(lambda: mlir.read(text)), seconds(in_xdsl)
-    print(f"read {len(text) / 1e6:.1f} MB: {ours:.2f} s, {theirs / ours:.1f} times as fast as xDSL's parser")
+    ours, theirs = in_turns(rounds, lambda: mlir.read(text), in_xdsl)
+    return theirs / ours
+
+
+def text_of(path: str | Path) -> str:
+    data = Path(path).read_bytes()
+    return (gzip.decompress(data) if str(path).endswith(".gz") else data).decode()
 
 
 def diffing(text: str, folder: Path) -> None:
@@ -83,9 +91,9 @@ def tracing(path: Path, size: float) -> None:
 
 
 if __name__ == "__main__":
-    data = Path(sys.argv[1]).read_bytes()
-    module = (gzip.decompress(data) if sys.argv[1].endswith(".gz") else data).decode()
+    module = text_of(sys.argv[1])
     with tempfile.TemporaryDirectory() as scratch:
         tracing(Path(scratch, "passes.log"), float(sys.argv[2] if sys.argv[2:] else 200) * 1e6)
         diffing(module, Path(scratch))
-    reading(module)
+    what = f"reading {len(module) / 1e6:.1f} MB of generic MLIR, against xDSL's parser"
+    sys.exit(not report(what, reading_against_xdsl(module), at_least=3))

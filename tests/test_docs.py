@@ -20,8 +20,8 @@ def code_in(page):
 @pytest.mark.parametrize("page", [page for page in PAGES if code_in(page)], ids=lambda page: page.name)
 def test_the_examples_run(page, tmp_path):
     code = code_in(page)
-    if re.search(r"^(import|from) tvm\b", code, re.MULTILINE):
-        pytest.importorskip("tvm")
+    for package in re.findall(r"^(?:import|from) (tvm|onnx)\b", code, re.MULTILINE):
+        pytest.importorskip(package)
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     (tmp_path / "page.py").write_text(code, "utf-8")
     env = {**os.environ, "PYTHONIOENCODING": "utf-8"}

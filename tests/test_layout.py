@@ -80,11 +80,12 @@ def test_one_import_reaches_the_fast_path():
     ]
 
 
-def test_tvmscript_uses_only_what_any_dialect_can():
+@pytest.mark.parametrize("dialect", ["tvmscript", "mlir", "onnx"])
+def test_a_built_in_dialect_uses_only_what_any_can(dialect):
     public = {f"{each.__name__}.{name}" for each in (authoring, passes) for name in each.__all__}
     for module, names in IMPORTED.items():
-        if module.startswith("docsifier.dialects.tvmscript"):
-            ours = {name for name in names if name.startswith("docsifier.") and ".dialects.tvmscript" not in name}
+        if module.startswith(f"docsifier.dialects.{dialect}"):
+            ours = {name for name in names if name.startswith("docsifier.") and f".dialects.{dialect}" not in name}
             assert ours <= public, module
 
 
@@ -106,10 +107,9 @@ def test_the_core_and_the_tools_name_tvm_only_in_docstrings_and_comments():
             assert not re.findall(r"(?i).*(?:tvm|tilelang|relax|prim_?func).*", ast.unparse(tree)), path
 
 
-def test_only_the_bridge_imports_tvm():
-    importers = {
-        layer_of(path) for path in MODULES for name in imports_of(path) if name.split(".")[0] in ("tvm", "tvm_ffi")
-    }
+def test_only_the_bridges_import_other_compilers():
+    foreign = ("tvm", "tvm_ffi", "onnx", "mlir", "xdsl", "jax")
+    importers = {layer_of(path) for path in MODULES for name in imports_of(path) if name.split(".")[0] in foreign}
     assert importers == {"bridges"}
 
 

@@ -11,7 +11,7 @@ import click
 import pytest
 
 import docsifier as ds
-from docsifier import passes
+from docsifier import authoring, passes
 from docsifier.cli import cli
 from docsifier.tools.trace import read_trace
 from toy import toy
@@ -20,6 +20,7 @@ DATA = Path(__file__).parent / "data"
 FORMATS = DATA / "formats"
 PUBLIC = ["", ".authoring", ".syntax.doc", ".passes", ".testing", ".dialects.tvmscript", ".dialects.tvmscript.passes"]
 PUBLIC += [".tools.diff", ".tools.extract", ".tools.reduce", ".tools.trace", ".bridges.tvm"]
+PUBLIC += [".dialects.mlir", ".dialects.onnx", ".bridges.onnx"]
 
 MANUAL = "\n".join(page.read_text("utf-8") for page in (DATA.parents[1] / "docs").glob("*.md"))
 SHOWN = set(re.findall(r"-*\w[\w-]*|\w+", " ".join(re.findall(r"```.*?```|`[^`\n]+`", MANUAL, re.DOTALL))))
@@ -35,6 +36,10 @@ def test_the_manual_shows_every_exported_name(suffix):
 
 def test_the_manual_shows_every_hook_of_a_dialect():
     assert [name for name in dir(ds.Dialect) if name[0] != "_" and name not in SHOWN] == []
+
+
+def test_the_manual_shows_every_hook_of_a_format():
+    assert [name for name in authoring.Format._fields if name not in SHOWN] == []
 
 
 def test_the_manual_shows_every_flag():

@@ -67,6 +67,8 @@ class Format(NamedTuple):
     """The line above each of several programs."""
     listing: Callable[[Any, Sequence[Path]], tuple[list[str], list[Extent]]] | None = None
     """The lines that diffs show, and where each path leads in them. Without it, diffs show the script."""
+    caveat: Callable[[Any, Any], str | None] = lambda _before, _after: None
+    """Why two programs that differ may yet mean the same."""
     faults: Callable[[Any], Iterable[Diagnostic]] = lambda _ir: ()
     """What the format's own checker finds. `check` lists it, and `reduce` tests no candidate with a new kind."""
     comments_in: Callable[[Any], Iterable[str]] = lambda _data: ()

@@ -95,3 +95,8 @@ def test_a_command_loads_only_the_dialect_of_its_input(text, loaded):
     code = "import atexit, sys; from docsifier.cli import main; atexit.register(lambda: print({m.split('.')[2] for m in sys.modules if m.startswith('docsifier.dialects.')})); main()"
     done = subprocess.run([sys.executable, "-c", code, "fmt", "-"], input=text, capture_output=True, text=True)
     assert done.stdout.splitlines()[-1] == str({loaded})
+
+
+def test_a_diff_says_when_its_sides_are_in_different_syntaxes():
+    assert "print both alike" in run("diff", DATA / "blocks.mlir", DATA / "blocks.custom.mlir").stdout
+    assert "print both alike" not in run("diff", DATA / "blocks.mlir", DATA / "collatz.mlir").stdout

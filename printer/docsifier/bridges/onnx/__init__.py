@@ -10,7 +10,7 @@ from ...authoring import Diagnostic, Format, Input, ParseError, Span, replace
 from ...dialects.onnx import Model, dialect, external
 from ...ir.adapters import Adapter
 
-__all__ = ["adapter_for", "from_onnx", "to_onnx"]
+__all__ = ["from_onnx", "to_onnx"]
 
 _NEEDED = "this needs the onnx package: install docsifier with its extra, as in pip install '.[onnx]'"
 

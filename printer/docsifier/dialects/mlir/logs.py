@@ -8,7 +8,7 @@ from itertools import chain
 from typing import Literal
 
 from ...authoring import Format, Passage
-from .nesting import alike, graft
+from .nesting import alike, graft, mixed_syntax
 from .nodes import dialect
 from .reading import read
 from .scanning import STRING_OR_COMMENT, comments_in
@@ -178,6 +178,7 @@ dialect.format = Format(
     statement=r'(?<![\w"])(?:%[\w:]+ = "?\w+\.|"\w+\.[\w.]+"\(|\w+\.(?:func|module) |module |return\b|#\w+ = )',
     heading=heading,
     listing=listing,
+    caveat=mixed_syntax,
     comments_in=comments_in,
     graft=graft,
     alike=alike,

@@ -6,7 +6,7 @@ import re
 from typing import Any
 
 from ...authoring import equal, replace, rewrite, walk
-from .nodes import Module, Operation, Text
+from .nodes import CustomOp, Module, Op, Operation, Text
 from .writing import listing
 
 _ANGLE = re.compile(r"([#!][\w.]+)?<")
@@ -39,6 +39,15 @@ def alike(first: Any, second: Any) -> bool:
     ):
         return False
     return equal(*(rewrite(each, _stripped) for each in (first, second)))
+
+
+def mixed_syntax(first: object, second: object) -> str | None:
+    """Only an operation's own dialect knows which generic form its custom syntax stands for."""
+    sides = [_operations(each) if isinstance(each, Operation) else [] for each in (first, second)]
+    old, new = ({op.name: isinstance(op, Op) for op in side if isinstance(op, Op | CustomOp)} for side in sides)
+    if all(new.get(name, is_generic) == is_generic for name, is_generic in old.items()):
+        return None
+    return "one side is in generic form and the other in custom syntax; print both alike to compare them"
 
 
 def _stripped(node: object) -> Text | None:

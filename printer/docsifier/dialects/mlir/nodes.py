@@ -5,20 +5,22 @@ from __future__ import annotations
 from dataclasses import field
 from typing import TypeAlias
 
-from ... import authoring as roles
 from ...authoring import (
     Blocks,
     Def,
     Dialect,
     Graph,
     Hint,
+    Ignored,
     Isolated,
     Scoped,
+    Span,
     Successor,
     SymbolName,
     SymbolRef,
     SymbolTable,
 )
+from ...authoring import Label as DefinesLabel
 
 dialect = Dialect("mlir", reserved=["mlir"])
 
@@ -77,15 +79,15 @@ Token: TypeAlias = Text | Value | Target | Symbol | Slot
 class Operation:
     """The base of the others."""
 
-    span: roles.Ignored[roles.Span | None] = field(default=None, kw_only=True)
+    span: Ignored[Span | None] = field(default=None, kw_only=True)
 
 
 @dialect.node(statement=True)
 class Block:
-    label: roles.Label[Label]
+    label: DefinesLabel[Label]
     args: Def[tuple[Value, ...]] = ()
     body: tuple[Operation, ...] = ()
-    span: roles.Ignored[roles.Span | None] = field(default=None, kw_only=True)
+    span: Ignored[Span | None] = field(default=None, kw_only=True)
 
 
 @dialect.node

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...bridges import adopt
-from ...dialects import prepared
+from ...dialects import dialect_of, format_of, prepared
 from ...engine.options import did_you_mean
 from ...engine.tables import Dialects
 from ...ir.equality import equal
@@ -109,8 +109,10 @@ class Diff:
         return "\n".join([*lines, *([painted(total, "@", colour)] if lines else []), *self._caveat(colour)])
 
     def _caveat(self, colour: bool) -> list[str]:
-        caveat = f"{counted(self.omitted, 'omitted constant')}: {NOT_COMPARED}"
-        return [painted(caveat, "#", colour)] if self.omitted else []
+        caveats = [f"{counted(self.omitted, 'omitted constant')}: {NOT_COMPARED}"] * bool(self.omitted)
+        if self.changes and (format := format_of(dialect_of(self.before))):
+            caveats += filter(None, [format.caveat(self.before, self.after)])
+        return [painted(caveat, "#", colour) for caveat in caveats]
 
     def to_json(self) -> dict[str, Any]:
         """Plain data, for `json.dumps`."""
