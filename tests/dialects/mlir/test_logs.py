@@ -236,3 +236,17 @@ def test_no_part_of_a_file_is_taken_for_a_prefix_or_for_prose(text):
 def test_a_mistake_after_a_split_marker_is_not_passed_over():
     result = run("check", "-", input="module {\n}\n// -----\n!a i32\n")
     assert result.exit_code == 2 and result.stderr.startswith("<stdin>:4:1: expected the definition of an alias")
+
+
+@needs_mlir
+def test_a_nested_module_with_no_name_and_no_symbols_is_not_taken_for_the_root():
+    inner = "module {\n%0 = arith.constant 1 : i8\n}"
+    log = log_of(f"func.func private @f()\n{inner}", ["strip-debuginfo", "builtin.module(cse)", "cse"], "--mlir-print-ir-after-all")  # fmt: skip
+    assert [step.after.functions for step in traced(log).steps] == [["f"]] * 3
+    assert [list(step.changes) for step in traced(log).steps] == [[], ["(top level)"], []]
+
+
+@needs_mlir
+def test_a_pass_on_a_function_that_is_then_inlined_did_finish():
+    log = log_of(sample("collatz.custom.mlir"), ["inline", "cse"], "--mlir-print-ir-before-all")
+    assert [step.name for step in traced(log).steps if step.outcome != "done"] == ["CSE (cse)"]

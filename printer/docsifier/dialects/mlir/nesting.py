@@ -18,7 +18,7 @@ def graft(module: Any, dump: Module) -> tuple[Any, str | None] | None:
     wanted = _names(new)
     places = [(member, each) for member in module.body for each in _operations(member) if _names(each) == wanted]
     if type(new) is Module and new.symbol is None:  # or else it is another program
-        places = [place for place in places if _symbols(place[1]) & _symbols(new)]
+        places = [place for place in places if _may_become(place[1], new)]
     if not places:
         return None
     member, old = places[0] if len(places) == 1 else max(places, key=lambda place: _likeness(place[1], new))
@@ -71,6 +71,13 @@ def _names(operation: Any) -> tuple[str | None, str | None]:
 
 def _symbols(operation: Any) -> set[str]:
     return {each.symbol for each in _operations(operation)} - {None}
+
+
+def _may_become(old: Module, new: Module) -> bool:
+    """A module with no name is known by its symbols or, if it has none, by the names of its attributes."""
+    if _symbols(old) or _symbols(new):
+        return not _symbols(old).isdisjoint(_symbols(new))
+    return (old.attributes or {}).keys() == (new.attributes or {}).keys() and Module not in map(type, new.body)
 
 
 def _likeness(old: Any, new: Any) -> tuple[float, bool, float]:

@@ -162,7 +162,8 @@ def _steps(dumps: list[_Folded]) -> list[Step]:
     results = _results(dumps)
     steps: dict[_Folded, Step] = {}
     running: list[Step] = []  # passes on the whole module, which may run others
-    for dump in dumps:
+    last_whole = max((at for at, dump in enumerate(dumps) if dump.program and dump.shown is None), default=-1)
+    for position, dump in enumerate(dumps):
         opening = openings.get(dump)
         if opening is None:
             step = steps[dump] = Step(0, dump.title, parent=running[-1] if running else None)
@@ -177,7 +178,9 @@ def _steps(dumps: list[_Folded]) -> list[Step]:
         elif dump.when == "before":
             step.before, step.after, step.outcome, step.note = dump.program, results.get(dump), dump.outcome, dump.note
             if dump.program is not None and step.after is None:
-                step.outcome, step.note = "unfinished", "the log has no dump of its result"
+                step.note = "the log has no dump of its result"
+                if dump.shown is None or position > last_whole:  # or else the run went on, and removed the function
+                    step.outcome = "unfinished"
             _settle(step)
         else:
             step.before = opening.program if opening and (dump.shown is None or not dump.before) else dump.before
