@@ -191,3 +191,18 @@ def test_bisect_tests_whole_modules_and_saves_the_input_of_the_pass():
         assert result.exit_code == 1 and "(convert-scf-to-cf), is the first that fails" in result.stdout
     saved = Path("input.mlir").read_text()
     assert "cf.br" not in saved and "cf.br" in generic(saved, "--convert-scf-to-cf")
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "message"),
+    [
+        (DATA / "blocks.mlir", "arith.addi(arg0", "arith.addi(typo", "edited.py:14:13: 'typo' is not defined"),
+        (DATA / "blocks.mlir", 'v2: "i1"', "v2", "a type is missing, on line 9"),
+        ("net.onnx", "op.Relu(h)", "op.Relu(typo)", "edited.py:7:9: 'typo' is not defined"),
+        ("net.onnx", "to=16", "to=None", "the attribute 'to' cannot hold a NoneType"),
+    ],
+)
+def test_a_mistake_in_an_edited_script_is_not_written(name, old, new, message, onnx):
+    Path("edited.py").write_text(ok("fmt", name).stdout.replace(old, new))
+    result = run("fmt", "--emit", Path(name).suffix[1:], "edited.py")
+    assert (result.exit_code, result.stdout) == (2, "") and message in result.stderr

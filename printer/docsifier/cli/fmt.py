@@ -95,7 +95,7 @@ def _emit(files: tuple[str, ...], reading: Reading, name: str | None) -> int:
     def show(snippet: Snippet, is_headed: bool) -> int:
         nonlocal written
         language = Language().named(name, snippet.ir, snippet.filename)
-        data, format = language.written(snippet.ir, f"{snippet.filename}:{snippet.line}"), language.format
+        data, format = language.written(snippet.ir, snippet.filename), language.format
         assert format is not None
         if isinstance(data, bytes) and (written or sys.stdout.isatty()):
             raise InputError(f"{snippet.filename}: {name} is binary, so send one program to a file, with >")

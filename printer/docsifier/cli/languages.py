@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
-from ..api import script
+from ..api import script, verify
 from ..atomic import has_content
 from ..dialects import dialect_of, format_of
 from ..engine import Dialect
@@ -54,7 +54,8 @@ class Language:
         try:
             return self.format.write(ir)
         except ValueError as error:
-            raise InputError(f"{where}: cannot be written as {self.name}: {error}") from None
+            placed = [str(fault) for fault in verify(ir) if fault.span is not None]
+            raise InputError("\n".join([f"{where}: cannot be written as {self.name}: {error}", *placed[:1]])) from None
 
     def with_comments(self, data: str | bytes, comments: Sequence[str], replacing: tuple[str, ...]) -> str | bytes:
         """With these at the top, and without those of an earlier run, which begin as one of `replacing` does."""

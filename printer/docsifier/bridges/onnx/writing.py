@@ -46,6 +46,8 @@ class _Names:
 
     def __call__(self, value: Value | None) -> str:
         if value is not None and id(value) not in self._given:
+            if type(value) is not Value:
+                raise TypeError(f"a {type(value).__name__} stands where a value must")
             name = stem = value.name or "v"
             while name in self.taken:
                 self._suffix += 1
@@ -93,6 +95,8 @@ def _attribute(name: str, value: Any, proto: Any, names: _Names) -> None:
         return fill(proto, value.fields)
     is_list = isinstance(value, list | tuple)
     items = value if is_list else [value]
+    if odd := [type(each).__name__ for each in items if type(each) not in _KINDS]:
+        raise TypeError(f"the attribute '{name}' cannot hold a {odd[0]}")
     proto.type = min((_KINDS[type(each)] for each in items), default=2) + _LISTED * is_list
     field = ATTRIBUTES[proto.type]
     if field[0] not in "tg":

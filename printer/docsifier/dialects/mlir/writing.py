@@ -12,6 +12,7 @@ from ...authoring import (
     Extent,
     Path,
     Remarks,
+    Span,
     analyse_scopes,
     collector_paused,
     deeper,
@@ -54,8 +55,8 @@ def write(ir: object) -> str:
         try:
             return "\n".join(deeper(_Writer(ir, exact=True).run)) + "\n"
         except (AttributeError, TypeError, StopIteration) as error:
-            problems = (fault.describe() for fault in analyse_scopes(ir).faults if fault.kind in MALFORMED)
-            raise ValueError(next(problems, f"a {type(ir).__name__} is not MLIR")) from error
+            faults = sorted(analyse_scopes(ir).faults, key=lambda fault: fault.kind not in MALFORMED)
+            raise ValueError(faults[0].describe() if faults else f"a {type(ir).__name__} is not MLIR") from error
 
 
 def listing(ir: object, paths: Sequence[Path]) -> tuple[list[str], list[Extent]]:
@@ -123,6 +124,7 @@ class _Writer:
         self._values, self._labels = _Names(), _Names()
         self._defined: list[str] = []
         self._depth = 0
+        self._line: int | None = None  # in the source, of the latest operation
         self._module_depth = 0  # of the innermost module's body; elsewhere, `module` needs its dialect
 
     def run(self) -> list[str]:
@@ -155,6 +157,7 @@ class _Writer:
             remarks = (span and span.remarks) or _NO_REMARKS
             self._comments(remarks.before)
             first = len(self._lines)
+            self._line = span.line if isinstance(span, Span) else self._line
             if isinstance(node, Block):
                 self._block_header(node, self._labels(node.label))
             elif isinstance(node, Op):
@@ -192,7 +195,8 @@ class _Writer:
         if type(text) is Symbol:
             return f"@{bare_or_quoted(text.name)}"
         if self._exact:
-            raise ValueError("a type is missing" if text is None else f"MLIR has no text for {text!r}")
+            problem = "a type is missing" if text is None else f"MLIR has no text for {text!r}"
+            raise ValueError(problem if self._line is None else f"{problem}, on line {self._line}")
         return f"<<{text!r}>>"
 
     def _use(self, value: Value) -> str:
