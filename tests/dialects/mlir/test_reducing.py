@@ -39,3 +39,14 @@ def test_arguments_go_and_the_type_of_the_function_follows():
     text = "func.func @f(%a: f32 {x.y}, %b: i8, %c: i8) -> (i8, f32) attributes {z} {\n  %0 = arith.muli %c, %b : i8\n  return %0, %a : i8, f32\n}"
     small = ds.reduce(mlir.read(text), lambda ir: "muli" in mlir.write(ir))
     assert mlir.write(small) == "func.func @f(%a: i8) attributes {z} {\n  %b = arith.muli %a, %a : i8\n  return\n}\n"
+
+
+def test_the_body_that_is_most_of_a_large_module_shrinks_before_its_small_callees(monkeypatch):
+    monkeypatch.setattr("docsifier.tools.reduce.search._LARGE", 200)
+    calls = "".join(f"  call @f{n}() : () -> ()\n" for n in range(3))
+    callees = "".join(f"func.func @f{n}() {{\n  x.small\n  return\n}}\n" for n in range(3))
+    ir = mlir.read("func.func @main() {\n  x.needed\n" + "  x.filler 1\n" * 300 + f"{calls}  return\n}}\n{callees}")
+    kept = []
+    small = ds.reduce(ir, lambda each: "x.needed" in mlir.write(each), on_progress=lambda now: kept.append(now.best))
+    assert "x.filler" not in mlir.write(small)
+    assert mlir.write(next(each for each in kept if each is not kept[0])).count("x.filler") < 200

@@ -11,12 +11,26 @@ from ...ir.schema import name_hint
 from .editing import Edit, Editor
 from .moves import Move, Moves, Ranges, is_region, ranges, renaming
 from .rules import Rules
-from .sites import sites
+from .sites import Site, root_site, sites
 from .trials import Trials
 from .variant import Variant
 
 Traversal: TypeAlias = Literal["single-path", "multi-path"]
 Path: TypeAlias = tuple[int, ...]
+
+_LARGE = 3_000  # nodes
+
+
+def _bulk(variant: Variant) -> Iterator[Site]:
+    """The sites that hold more than half of a program, from the outside in."""
+    site, seen = root_site(variant.ir), set[int]()
+    while id(site.value) not in seen:
+        yield site
+        seen.add(id(site.value))
+        heavy = (
+            each for each in site.children() if 2 * variant.weights.get(id(each.value), (0,))[0] > variant.size.nodes
+        )
+        site = next(heavy, site)
 
 
 class Search:
@@ -28,7 +42,7 @@ class Search:
 
     def run(self, variant: Variant) -> None:
         """The trials keep what it finds."""
-        moves, previous = self._moves, None
+        moves, previous, variant = self._moves, None, self._erase_bulk(variant)
         while variant is not previous:
             previous = variant
             variant = self._erase(self._drop_passes(variant))
@@ -56,6 +70,18 @@ class Search:
                 for candidate in self._editor.candidates(variant, edit):
                     yield candidate, edit
             state = None
+
+    def _erase_bulk(self, variant: Variant) -> Variant:
+        """Each candidate costs as much as the program is large, so a body that is most of a large one goes first."""
+        levels = sum(map(is_region, _bulk(variant))) if variant.size.nodes > _LARGE else 0
+        for depth in range(levels) if levels > 1 else ():  # the sweep begins with the outermost anyway
+            paths, pending = [site.path for site in _bulk(variant) if is_region(site)], None
+            while depth < len(paths) and variant.size.nodes > _LARGE:
+                found = self._trials.first(self._proposals(variant, self._moves.erase, paths[depth], pending, 1))
+                if found is None:
+                    break
+                variant, pending = found[0], found[1].state
+        return variant
 
     def _erase(self, variant: Variant) -> Variant:
         if self._traversal == "single-path":
