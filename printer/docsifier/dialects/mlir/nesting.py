@@ -6,7 +6,7 @@ import re
 from typing import Any
 
 from ...authoring import equal, replace, rewrite, walk
-from .nodes import Module, Operation, Text
+from .nodes import CustomOp, Module, Op, Operation, Text
 from .writing import listing
 
 _ANGLE = re.compile(r"([#!][\w.]+)?<")
@@ -18,7 +18,7 @@ def graft(module: Any, dump: Module) -> tuple[Any, str | None] | None:
     wanted = _names(new)
     places = [(member, each) for member in module.body for each in _operations(member) if _names(each) == wanted]
     if type(new) is Module and new.symbol is None:  # or else it is another program
-        places = [place for place in places if _symbols(place[1]) & _symbols(new)]
+        places = [place for place in places if _may_become(place[1], new)]
     if not places:
         return None
     member, old = places[0] if len(places) == 1 else max(places, key=lambda place: _likeness(place[1], new))
@@ -39,6 +39,15 @@ def alike(first: Any, second: Any) -> bool:
     ):
         return False
     return equal(*(rewrite(each, _stripped) for each in (first, second)))
+
+
+def mixed_syntax(first: object, second: object) -> str | None:
+    """Only an operation's own dialect knows which generic form its custom syntax stands for."""
+    sides = [_operations(each) if isinstance(each, Operation) else [] for each in (first, second)]
+    old, new = ({op.name: isinstance(op, Op) for op in side if isinstance(op, Op | CustomOp)} for side in sides)
+    if all(new.get(name, is_generic) == is_generic for name, is_generic in old.items()):
+        return None
+    return "one side is in generic form and the other in custom syntax; print both alike to compare them"
 
 
 def _stripped(node: object) -> Text | None:
@@ -62,6 +71,13 @@ def _names(operation: Any) -> tuple[str | None, str | None]:
 
 def _symbols(operation: Any) -> set[str]:
     return {each.symbol for each in _operations(operation)} - {None}
+
+
+def _may_become(old: Module, new: Module) -> bool:
+    """A module with no name is known by its symbols or, if it has none, by the names of its attributes."""
+    if _symbols(old) or _symbols(new):
+        return not _symbols(old).isdisjoint(_symbols(new))
+    return (old.attributes or {}).keys() == (new.attributes or {}).keys() and Module not in map(type, new.body)
 
 
 def _likeness(old: Any, new: Any) -> tuple[float, bool, float]:
