@@ -11,7 +11,7 @@ from docsifier.ir.stack import collector_paused
 from docsifier.passes import functions_of
 from docsifier.passes.changes import Version
 from docsifier.syntax.parse import parse_script
-from docsifier.tools.diff.unchanged import _Lockstep
+from docsifier.ir.copies import Lockstep
 
 
 def gain(what, plain, quick):
@@ -44,7 +44,7 @@ def gains(text):
     yield gain(
         "copies set aside by the diff, against equal",
         lambda: [ds.equal(*pair) for pair in pairs],
-        lambda: [_Lockstep().copies(*pair) for pair in pairs],
+        lambda: [Lockstep().copies(*pair) for pair in pairs],
     )
 
 

@@ -97,13 +97,23 @@ def assert_roundtrip(ir: object, dialect: Dialects | None = None) -> None:
     assert_reads_back(ir, dialect, generic=True)
 
 
-def assert_reads_back(ir: object, dialect: Dialects | None, *, generic: bool = False) -> None:
-    """As `assert_roundtrip`, for one of the two forms. The generic one takes several times the time and memory."""
+def assert_reads_back(
+    ir: object,
+    dialect: Dialects | None,
+    *,
+    generic: bool = False,
+    text: str | None = None,
+    memo: dict[Any, Any] | None = None,
+) -> None:
+    """As `assert_roundtrip`, for one of the two forms. The generic one takes several times the time and memory.
+
+    A caller that has printed it already gives the `text`, and all its dialects.
+    """
     __tracebackhide__ = True
-    dialects = [*listed(dialect), *engine.dialects_of(ir)] or None
-    form, text = "generic form" if generic else "text", script(ir, dialects, generic=generic)
+    dialects = [*listed(dialect), *([] if text else engine.dialects_of(ir))] or None
+    form, text = "generic form" if generic else "text", text or script(ir, dialects, generic=generic)
     try:
-        again = parse(text, dialects, limits=UNLIMITED)
+        again = engine.parse(text, dialects or default_dialect(), limits=UNLIMITED, memo=memo)
     except ParseError as error:
         raise AssertionError(f"the {form} does not parse:\n{error}") from None
     if not (Lockstep().copies(again, ir) or equal(again, ir)):

@@ -12,7 +12,7 @@ from ..dialects.tvmscript.excuses import is_of_2022
 from ..dialects.tvmscript.spellings import DEFAULT, RENAMED
 from ..dialects.tvmscript.traversal import with_spans
 from ..dialects.tvmscript.vocabulary import exists
-from ..ir.traverse import walk
+from ..ir.traverse import instances, walk
 from ..ir.verify import Diagnostic
 
 _MISSPELT = 0.85  # how like a real name; two letters exchanged in "float32" give 0.857
@@ -30,7 +30,7 @@ def missing_names(ir: object, *, other_release: bool = False) -> list[Diagnostic
     """Empty without TVM. Another release had other names, so in its text only the misspelt ones count."""
     if find_spec("tvm") is None or not isinstance(ir, Module | BaseFunc):
         return []
-    names = {name for node in walk(ir) if (name := _name_of(node))}
+    names = {name for node in instances(ir, Const, Symbol) if (name := _name_of(node))}
     if not names or (all(map(exists, names)) and _has_listed_names()):
         return []
     try:

@@ -9,7 +9,8 @@ import click
 
 from ..api import assert_reads_back
 from ..bridges.names import missing_names_in_text
-from ..ir.verify import Diagnostic
+from ..engine.print.fast_path import script_if_sound
+from ..ir.verify import Diagnostic, has_lints
 from ..tools.extract import Snippet
 from ..tools.extract.splicing import faults_of
 from .inputs import DIFFERS, OK, Reading, reads_programs, status_of
@@ -35,14 +36,16 @@ def _check_file(path: str, reading: Reading) -> int:
 
 def _check(snippet: Snippet, alone: bool, reading: Reading) -> int:
     name = snippet.filename if alone else f"{snippet.filename}:{snippet.line}: {snippet.title}"
+    snippet = replace(snippet, memo={})  # the printed text has most lines of the input
     ir = snippet.ir
-    if (faults := _faults(snippet, ir)) and snippet.format is None:
+    text = script_if_sound(ir, snippet.dialect)
+    if (faults := _faults(snippet, ir, is_sound=text is not None and not has_lints(ir))) and snippet.format is None:
         faults = _faults(snippet, snippet.parse(spans=True))  # slower, but it gives columns
     for note in (each for each in faults if each.severity == "note"):
         click.echo(_located(replace(note, message=f"note: {note.message}"), snippet))
     problems = [*map(str, snippet.gaps), *(_located(each, snippet) for each in faults if each.severity != "note")]
     try:
-        assert_reads_back(ir, reading.dialects)
+        assert_reads_back(ir, snippet.dialect if text else reading.dialects, text=text, memo=snippet.memo)
     except AssertionError as error:
         problems.append(f"{name}: {error}")
     for problem in problems:
@@ -52,12 +55,13 @@ def _check(snippet: Snippet, alone: bool, reading: Reading) -> int:
     return DIFFERS if problems else OK
 
 
-def _faults(snippet: Snippet, ir: object) -> list[Diagnostic]:
+def _faults(snippet: Snippet, ir: object, *, is_sound: bool = False) -> list[Diagnostic]:
     if snippet.format is not None:
         own = [each for each in faults_of(snippet, ir) if each.kind != "symbol" or not snippet.partial]
         return own or list(snippet.format.faults(ir))
     texts = snippet.text, snippet.surroundings.text if snippet.surroundings else ""
-    return faults_of(snippet, ir) + missing_names_in_text(ir, *texts) + snippet.conventions.notes(ir, *texts)
+    own = [] if is_sound else faults_of(snippet, ir)
+    return own + missing_names_in_text(ir, *texts) + snippet.conventions.notes(ir, *texts)
 
 
 def _located(diagnostic: Diagnostic, snippet: Snippet) -> str:

@@ -15,9 +15,9 @@ import click
 from ..dialects import BUILT_IN, built_in
 from ..engine import Dialect
 from ..syntax.errors import Limits, ParseError
-from ..tools.extract import Snippet, extract_file
+from ..tools.extract import Snippet, extract_abridged, extract_file
 from ..tools.extract.choosing import only, pick, split_choice
-from ..tools.files import InputError, name_of
+from ..tools.files import Abridge, InputError, name_of
 
 OK, DIFFERS, UNUSABLE = 0, 1, 2
 
@@ -31,10 +31,10 @@ class Reading:
     dialect_references: tuple[str, ...] = ()
     """The dialects as the command line named them, for other processes to import."""
 
-    def stream(self, path: str) -> Iterator[Snippet]:
+    def stream(self, path: str, abridge: Abridge = iter) -> Iterator[Snippet]:
         """The programs of a file or a folder of dumps, one at a time. `FILE:N` and `FILE:LABEL` give only those."""
         path, choice = split_choice(path)
-        found = extract_file(path, self.dialects, limits=self.limits)
+        found = extract_abridged(path, self.dialects, self.limits, abridge)
         return found if choice is None else pick(found, choice, name_of(path))
 
     def program(self, path: str) -> Snippet:

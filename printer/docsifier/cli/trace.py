@@ -11,7 +11,8 @@ import click
 
 from ..syntax.highlight import display, wants_colour
 from ..tools.diff.text import painted
-from ..tools.files import STDIN, InputError, name_of
+from ..tools.extract import Snippet
+from ..tools.files import STDIN, Abridge, InputError, name_of
 from ..tools.trace import Trace
 from ..tools.trace.folder import belongs_to, is_trace_folder, read_folder
 from ..tools.trace.listing import Listing, amount, summary
@@ -107,7 +108,11 @@ def _with_progress(items: Iterable[T], what: str) -> Iterator[T]:
 def read_any_trace(source: str, reading: Reading) -> Trace:
     if is_trace_folder(source):
         return read_folder(source, reading.dialects, reading.limits)
-    return read_log(_with_progress(reading.stream(source), "Reading dumps"), name_of(source), reading.dialects)
+
+    def dumps(abridge: Abridge) -> Iterable[Snippet]:
+        return _with_progress(reading.stream(source, abridge), "Reading dumps")
+
+    return read_log(dumps, name_of(source), reading.dialects)
 
 
 def _echo(lines: Iterable[str], listing: Listing) -> None:

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import operator
+from collections import defaultdict
 from collections.abc import Callable, Iterator
+from itertools import chain
 from typing import Any, TypeVar
 
 from .schema import MAPPING, NODE, SEQUENCE, SET, VARIABLE, Field, is_variable, kinds, read, schema_of, schemas
@@ -61,6 +63,30 @@ def _walk(ir: object, outside: tuple[type, ...], *, within_variables: bool) -> I
             yield value
             if (within_variables or kind == NODE) and not (outside and isinstance(value, outside)):
                 pending += schemas[cls].values(value)[::-1]
+
+
+def instances(ir: object, *classes: type) -> list[Any]:
+    """The distinct nodes of exactly these classes, in no particular order. It is several times as quick as `walk`."""
+    found, level, seen = [], [ir], dict[int, object]()
+    while level:
+        groups = defaultdict[type, list[Any]](list)
+        for value in level:
+            groups[type(value)].append(value)
+        level = []
+        for cls, group in groups.items():
+            if kinds[cls] in _COMPOUND:
+                new = dict(zip(map(id, group), group, strict=True))
+                for key in new.keys() & seen.keys():
+                    del new[key]
+                seen |= new
+                found += new.values() if cls in classes else ()
+                if cls is tuple:
+                    level += chain.from_iterable(new.values())
+                elif kinds[cls] in (NODE, VARIABLE):
+                    level += chain.from_iterable(map(schemas[cls].values, new.values()))
+                else:
+                    level += chain.from_iterable(map(children, filter(None, new.values())))
+    return found
 
 
 def variables(ir: object, *, within_variables: bool = True) -> list[Any]:

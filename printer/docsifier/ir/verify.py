@@ -14,6 +14,7 @@ from .path import Path, Step, steps_from
 from .schema import is_node, is_variable, name_hint, schemas
 from .scopes import ScopeAnalysis, analyse_scopes
 from .span import Span
+from .traverse import instances
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -73,6 +74,12 @@ def verify(ir: object) -> list[Diagnostic]:
             for culprit, message in lint(node):
                 diagnostics.append(Diagnostic(message, culprit, "lint", span=span_of(culprit) or span_of(node)))
     return diagnostics
+
+
+def has_lints(ir: object) -> bool:
+    """Whether the lints find anything in IR that is well formed."""
+    nodes = instances(ir, *[cls for cls, schema in schemas.items() if schema.lints])
+    return any(any(True for _ in lint(node)) for node in nodes for lint in schemas[type(node)].lints)
 
 
 def _diagnostic(fault: Fault, root: object, ended: dict[str, list[int]]) -> Diagnostic:

@@ -96,6 +96,11 @@ class Lexer(dict[str, tuple[Token, ...]]):
         self._comments: list[tuple[int, Token]] = []
         self._open: list[Token] = []
 
+    def learn_from(self, earlier: Lexer) -> None:
+        """Take over the phrases and the lines of another text."""
+        self.update(earlier)
+        self._known_lines = earlier._known_lines
+
     def script(self, text: str) -> Iterator[Token]:
         return chain.from_iterable(self._lines(text))
 

@@ -74,9 +74,17 @@ def normalise_line_ends(text: str) -> str:
 
 
 def parse_script(
-    text: str, *, precise: bool = False, utf8_escapes: bool = False, limits: Limits | None = None
+    text: str,
+    *,
+    precise: bool = False,
+    utf8_escapes: bool = False,
+    limits: Limits | None = None,
+    memo: dict[Any, Any] | None = None,
 ) -> list[doc.Stmt]:
-    """The statements of `text`. Each has a position; with `precise`, so has every expression."""
+    """The statements of `text`. Each has a position; with `precise`, so has every expression.
+
+    Texts that are given the same `memo` share the Docs of their common lines, which must then not be changed.
+    """
     limits = limits or Limits()
     check_size(text, limits)
     text = normalise_line_ends(text)
@@ -88,6 +96,10 @@ def parse_script(
         )
         raise error.locate(text, error.filename)
     parser, lexer = _prepare(precise, utf8_escapes, limits)
+    if memo is not None and not precise:
+        if earlier := memo.get((Lexer, utf8_escapes)):
+            lexer.learn_from(earlier)
+        memo[Lexer, utf8_escapes] = lexer
     try:
         statements: list[doc.Stmt] = _run(parser, lexer.script(text), "script")
     except ParseError as error:

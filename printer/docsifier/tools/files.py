@@ -21,6 +21,9 @@ from ..syntax.errors import Limits
 
 STDIN = "-"
 
+Abridge = Callable[[Iterator[str]], Iterator[str]]
+"""From the chunks of a text to those of a shorter one."""
+
 _CHUNK = 1 << 16
 _LARGEST_BINARY = 1 << 31  # bytes, unless a limit is given; weights take no more memory than they do room
 _LINE_END = re.compile(r"\r\n?|\n")
@@ -105,7 +108,7 @@ def read_lines(path: str | os.PathLike[str], limits: Limits | None = None) -> It
 
 
 def read_lines_or_bytes(
-    path: str | os.PathLike[str], limits: Limits | None, is_binary: Callable[[bytes], object]
+    path: str | os.PathLike[str], limits: Limits | None, is_binary: Callable[[bytes], object], abridge: Abridge = iter
 ) -> Iterator[str | bytes]:
     """As `read_lines`, unless `is_binary(start)` holds. Then the only item is all the bytes."""
     most, name, blank = (limits or Limits()).max_size, name_of(path), True
@@ -115,12 +118,9 @@ def read_lines_or_bytes(
             yield _at_most(file, _LARGEST_BINARY if most == Limits().max_size else most, name, chunk)
             return
         _refuse_binary(chunk, name)
-        encoding = encoding_of(chunk)
-        errors = "surrogateescape" if encoding.startswith("utf-8") else "replace"
-        decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(errors), translate=True)
         size, unfinished = 0, list[str]()
-        while chunk:
-            *lines, rest = decoder.decode(chunk).split("\n")
+        for text in abridge(_decoded(chunk, file)):
+            *lines, rest = text.split("\n")
             if lines:
                 lines[0], unfinished, size = "".join([*unfinished, lines[0]]), [], 0
             unfinished.append(rest)
@@ -129,11 +129,20 @@ def read_lines_or_bytes(
                 raise InputError(f"{name}: a line has more than {most:,} characters; raise --max-size to read it")
             blank = blank and not any(line.strip() for line in [*lines, rest])
             yield from lines
-            chunk = file.read1(_CHUNK)
-        if last := "".join([*unfinished, decoder.decode(b"", final=True)]):
-            yield last.removesuffix("\n")
+        if last := "".join(unfinished):
+            yield last
     if blank:
         raise InputError(f"{name}: the file is empty")
+
+
+def _decoded(chunk: bytes, file: io.BufferedIOBase) -> Iterator[str]:
+    encoding = encoding_of(chunk)
+    errors = "surrogateescape" if encoding.startswith("utf-8") else "replace"
+    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(errors), translate=True)
+    while chunk:
+        yield decoder.decode(chunk)
+        chunk = file.read1(_CHUNK)
+    yield decoder.decode(b"", final=True)
 
 
 def reason_of(error: OSError) -> str:

@@ -33,7 +33,7 @@ def log_of(text, passes, *flags):
 
 
 def traced(log):
-    return read_log(ds.extract(log), "log", None)
+    return read_log(lambda _abridge: ds.extract(log), "log", None)
 
 
 def changes(log):

@@ -7,7 +7,7 @@ import functools
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from ...authoring import FreeName, bodies_of, children, defined_by, fields_of, imported_in, is_node, walk
+from ...authoring import FreeName, bodies_of, children, defined_by, fields_of, imported_in, instances, is_node, walk
 from .assignments import Binding
 from .atoms import Const, GlobalRef, Symbol, text_of
 from .base import Expr, Stmt, Var, dialect
@@ -226,7 +226,7 @@ def is_of_2022(ir: object) -> bool:
 
 def _is_of_2022(function: object) -> bool:
     """Whether a function has types without a prefix, or the `R.call_tir` that takes a shape and a dtype."""
-    for each in walk(function) if type(function) is Function else ():
+    for each in instances(function, Call, Load, Var) if type(function) is Function else ():
         head = each.callee if type(each) is Call else each.buffer if type(each) is Load else getattr(each, "type", None)
         if type(head) is FreeName and head.name in _TYPES_OF_2022:
             return True

@@ -14,6 +14,7 @@ from ...authoring import (
     Unordered,
     did_you_mean,
     doc,
+    instances,
     is_legal_name,
     walk,
 )
@@ -136,6 +137,7 @@ def lint_symbols(node: Module) -> Iterator[tuple[object, str]]:
         if member.name in symbols:
             yield member, f"the module has two functions called '{member.name}'"
         symbols.add(member.name)
-    for each in walk(node):
+    is_whole = all(each.name in symbols for each in instances(node, GlobalRef))
+    for each in () if is_whole else walk(node):
         if type(each) is GlobalRef and each.name not in symbols:
             yield each, f"the module has no function '{each.name}'{did_you_mean(each.name, list(symbols))}"

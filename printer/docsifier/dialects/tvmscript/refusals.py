@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from ...authoring import Diagnostic, children, doc, in_same_scope, span_of, variables
+from ...authoring import Diagnostic, children, doc, in_same_scope, instances, span_of, variables
 from .atoms import Const, GlobalRef, Symbol
 from .base import Var
 from .calls import Call
@@ -12,6 +12,7 @@ from .comprehensions import Comprehension
 from .expressions import Lambda, MergedDict, PassingLambda
 from .functions import BaseFunc, OtherFunc
 from .module import Module
+from .parameters import Passing
 from .relax.types import CallableType
 from .statements import Discard
 from .tir.buffers import BufferType, Load, Region
@@ -38,6 +39,8 @@ _PARAMETERS = {"positional": "before '/'", "keyword": "after '*'", "*": "with '*
 
 def refused_syntax(ir: object) -> list[Diagnostic]:
     """A note for each such place in a `T.prim_func` or an `R.function`."""
+    if not instances(ir, Verbatim, VerbatimExpr, MergedDict, Comprehension, Passing):
+        return []
     members = ir.functions if type(ir) is Module else ir if isinstance(ir, tuple | list) else [ir]
     return [
         Diagnostic(f"TVM's parser refuses {what}", node, "syntax", "note", span_of(node) or span_of(member))

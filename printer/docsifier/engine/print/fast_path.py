@@ -69,6 +69,13 @@ def script(
         return dispatch_and_render(job)
 
 
+def script_if_sound(ir: object, dialect: Dialects | None) -> str | None:
+    """The usual text, if making it has shown that there is no fault of scope or shape."""
+    with collector_paused(), suppress(GiveUp, Exception):
+        return without_analysis(ir, dialect, Options())
+    return None
+
+
 def after_analysis(job: Job, using: Shortcuts = _PLAIN) -> str:
     if job.scopes.faults or job.scopes.too_shared or job.scopes.depth > _DEEPEST or job.tables.conflicts:
         raise GiveUp

@@ -43,8 +43,12 @@ def parse(
     limits: Limits | None = None,
     origin: Origin | None = None,
     surroundings: Surroundings | None = None,
+    memo: dict[Any, Any] | None = None,
 ) -> Any:
-    """`origin` and `surroundings` are for a text cut out of a file: where it stood, and what the rest says of it."""
+    """`origin` and `surroundings` are for a text cut out of a file: where it stood, and what the rest says of it.
+
+    `memo` saves time where several texts have lines in common.
+    """
     if not isinstance(text, str):
         raise TypeError(f"parse() takes text, not {type(text).__name__}")
     tables, limits, origin = Tables(dialect), limits or Limits(), origin or _WHOLE_FILE
@@ -53,7 +57,7 @@ def parse(
         escapes = tables.utf8_escapes and surroundings is None
         parse_docs = partial(parse_script, precise=precise, utf8_escapes=escapes, limits=limits)
         try:
-            stmts = _statements(text, tables, parse_docs)
+            stmts = _statements(text, tables, parse_docs, memo)
         except ParseError as error:
             origin.move_error(error)
             raise
@@ -78,10 +82,12 @@ def parse(
             raise error.with_traceback(None) from error.__cause__
 
 
-def _statements(text: str, tables: Tables, parse_docs: Callable[[str], list[doc.Stmt]]) -> list[doc.Stmt]:
+def _statements(
+    text: str, tables: Tables, parse_docs: Callable[..., list[doc.Stmt]], memo: dict[Any, Any] | None
+) -> list[doc.Stmt]:
     """The Docs of a text, or else of the text as a dialect repairs it."""
     try:
-        return parse_docs(text)
+        return parse_docs(text, memo=memo)
     except LimitError:
         raise
     except ParseError:

@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import chain, islice, tee
 from typing import Any
 
@@ -14,7 +15,7 @@ from ...engine import Dialect
 from ...engine.tables import Dialects, listed
 from ...syntax.errors import IncompleteError, Limits
 from ...syntax.parse import normalise_line_ends
-from ..files import STDIN, InputError, name_of, read_lines, read_lines_or_bytes
+from ..files import STDIN, Abridge, InputError, name_of, read_lines, read_lines_or_bytes
 from .finding import Finder
 from .folders import dumps_in
 from .formats import NOTEBOOK
@@ -49,14 +50,24 @@ def extract_file(
     path: str | os.PathLike[str], dialect: Dialects | None = None, *, limits: Limits | None = None
 ) -> Iterator[Snippet]:
     """As `extract_lines`, for a file, `-` or a folder of dumps. Raises InputError if it is unusable or has none."""
+    return extract_abridged(path, dialect, limits, iter)
+
+
+def extract_abridged(
+    path: str | os.PathLike[str], dialect: Dialects | None, limits: Limits | None, abridge: Abridge
+) -> Iterator[Snippet]:
+    """As `extract_file`, from what `abridge` leaves of a file's text."""
     if path != STDIN and os.path.isdir(path):
         return _in_folder(name_of(path), dialect, limits)
-    return _in_file(path, dialect, limits)
+    return _in_file(path, dialect, limits, abridge)
 
 
-def _in_file(path: str | os.PathLike[str], dialect: Dialects | None, limits: Limits | None) -> Iterator[Snippet]:
+def _in_file(
+    path: str | os.PathLike[str], dialect: Dialects | None, limits: Limits | None, abridge: Abridge
+) -> Iterator[Snippet]:
     name = name_of(path)
-    content: Iterator[Any] = read_lines_or_bytes(path, limits, lambda start: _binary_dialect(start, dialect, name))
+    is_binary = partial(_binary_dialect, dialect=dialect, name=name)
+    content: Iterator[Any] = read_lines_or_bytes(path, limits, is_binary, abridge)
     first = next(content)
     if isinstance(first, str):
         yield from some_programs(chain([first], content), dialect, name, limits)

@@ -58,7 +58,7 @@ class Snippet:
     failure: str | None = None
     """The error, if this was dumped after a pass that failed."""
     memo: dict[Any, Any] | None = field(default=None, repr=False)
-    """Where a format keeps what it has read, for the next dump of the same log."""
+    """Where the reader keeps what it has read, for a later text that has much in common with it."""
 
     @property
     def line(self) -> int:
@@ -153,6 +153,7 @@ class Snippet:
             limits=self.limits,
             origin=self.origin,
             surroundings=self.surroundings,
+            memo=self.memo,
         )
 
     def point_at(self, span: Span) -> str:

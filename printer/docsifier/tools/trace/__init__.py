@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import os
+from functools import partial
 
 from ...engine.tables import Dialects
 from ...syntax.errors import Limits
-from ..extract import extract_file
+from ..extract import extract_abridged
 from .folder import is_trace_folder, read_folder
 from .logs import read_log
 from .model import Step, Trace
@@ -19,4 +20,4 @@ def read_trace(path: str | os.PathLike[str], dialect: Dialects | None = None, *,
     """The passes of a log, a folder of dumps or a trace folder. Raises InputError if it cannot be used."""
     if is_trace_folder(path):
         return read_folder(os.fspath(path), dialect, limits)
-    return read_log(extract_file(path, dialect, limits=limits), os.fspath(path), dialect)
+    return read_log(partial(extract_abridged, path, dialect, limits), os.fspath(path), dialect)

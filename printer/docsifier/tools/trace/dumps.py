@@ -26,6 +26,7 @@ from .model import Outcome, Part, Program, Recent, Trace, differences
 MODULES_FOLLOWED = 16
 
 _KEPT_IN_MEMORY = 1 << 24  # bytes
+_REMEMBERED_TEXT = 1 << 22  # characters
 
 
 @dataclass(eq=False)
@@ -90,19 +91,25 @@ class Texts:
         self._recent = Recent()
         self._known: dict[bytes, Read] = {}
         self._memo: dict[Any, Any] = {}
+        self._remembered = 0
         self._latest = deque[dict[Part, Any]]([{}], maxlen=2)  # a format may hand over the same nodes again
 
     def read(self, snippet: Snippet) -> Read:
-        data = snippet.text.encode("utf-8", "surrogatepass")
-        key = blake2b(data, digest_size=20).digest()
+        key = digest(snippet.text)
         if key not in self._known or snippet.surroundings is not None:
-            self._known[key] = self._first_read(replace(snippet, text="", memo=self._memo), self._archive.add(data))
+            self._remembered += 0 if snippet.format else len(snippet.text)  # a format prunes it by itself
+            if self._remembered > _REMEMBERED_TEXT:
+                self._memo.clear()
+                self._remembered = len(snippet.text)
+            self._known[key] = self._first_read(replace(snippet, text="", memo=self._memo), self.archived(snippet.text))
         return self._known[key]
 
-    def _first_read(self, textless: Snippet, archived: Callable[[], bytes]) -> Read:
-        def source() -> str:
-            return archived().decode("utf-8", "surrogatepass")
+    def archived(self, text: str) -> Callable[[], str]:
+        """Returns the way to get it back."""
+        data = self._archive.add(text.encode("utf-8", "surrogatepass"))
+        return lambda: data().decode("utf-8", "surrogatepass")
 
+    def _first_read(self, textless: Snippet, source: Callable[[], str]) -> Read:
         parts: dict[str, Part] = {}
 
         def parse() -> tuple[tuple[Any, Parts], int]:
@@ -125,6 +132,10 @@ class Texts:
         pieces: Parts = load()[1]
         own = next(iter(functions_of([load()[0]])), None)
         return Read(Program(parts, lambda: load()[0], source), pieces.table, own)
+
+
+def digest(text: str) -> bytes:
+    return blake2b(text.encode("utf-8", "surrogatepass"), digest_size=20).digest()
 
 
 def _kind(pieces: Parts, name: str, snippet: Snippet) -> str:

@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from itertools import chain, islice, takewhile
 from typing import Any
 
 from ...engine.tables import Dialects
 from ...ir.modules import REST, put_together, take_apart
-from ...syntax.errors import ParseError
+from ...syntax.errors import LimitError, ParseError
 from ..extract import Snippet
-from ..files import InputError
-from .dumps import MODULES_FOLLOWED, Dump, Texts, likeliest, tally_changes
+from ..files import Abridge, InputError
+from .abridging import Abridger
+from .dumps import MODULES_FOLLOWED, Dump, likeliest, tally_changes
 from .folding import folded_steps
+from .members import Modules
 from .model import Program, Step, Trace
 
 _REMARK = re.compile(r"# (changed|added|removed|failed): (.*)")
@@ -33,8 +35,20 @@ class _Stream:
     """Those since the last that could be read."""
 
 
-def read_log(snippets: Iterable[Snippet], name: str, dialect: Dialects | None) -> Trace:
-    trace, texts, rest = Trace(name, [], dialect=dialect), Texts(), iter(snippets)
+def read_log(dumps: Callable[[Abridge], Iterable[Snippet]], name: str, dialect: Dialects | None) -> Trace:
+    """`dumps` finds them in what its argument leaves of the log."""
+    abridger = Abridger()
+    try:
+        return _read(dumps(abridger), Modules(abridger), Trace(name, [], dialect=dialect))
+    except LimitError as error:
+        if error.position is not None:
+            first, column, last, end = error.position
+            error.position = abridger.line_in_file(first), column, abridger.line_in_file(last), end
+        raise
+
+
+def _read(snippets: Iterable[Snippet], modules: Modules, trace: Trace) -> Trace:
+    rest = iter(snippets)
     first = list(islice(rest, 1))
     snippets = chain(first, rest)
     if first and first[0].format is not None:
@@ -49,7 +63,7 @@ def read_log(snippets: Iterable[Snippet], name: str, dialect: Dialects | None) -
         dump = Dump(snippet.title, snippet.label, snippet.when, remarks)
         stream.dumps.append(dump)
         try:
-            program, table, _ = texts.read(snippet)
+            program, table, _ = modules.read(snippet)
         except ParseError as error:
             dump.give_up(error)
             stream.lost.append(dump)
