@@ -1,4 +1,4 @@
-"""The compiles that waiting.py measures. `python benchmarks/compiles.py NAME` runs one, for `docsifier run` to record."""
+"""The compiles that waiting.py measures. `python benchmarks/compiles.py NAME` runs one."""
 
 import sys
 from pathlib import Path

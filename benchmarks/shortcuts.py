@@ -7,11 +7,11 @@ from timing import in_turns, report
 
 import docsifier as ds
 from docsifier.engine.print import fast_path, script
+from docsifier.ir.copies import Lockstep
 from docsifier.ir.stack import collector_paused
 from docsifier.passes import functions_of
 from docsifier.passes.changes import Version
 from docsifier.syntax.parse import parse_script
-from docsifier.ir.copies import Lockstep
 
 
 def gain(what, plain, quick):

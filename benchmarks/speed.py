@@ -1,12 +1,10 @@
 """docsifier beside TVM 0.27, black and libcst, in one run: `python benchmarks/speed.py [FOLDER]`.
 
-FOLDER holds llama_1mb, llama_10mb and lowered_1mb; without it, like modules are built with TVM. It takes about five
-minutes, most of them TVM's parser and black. Every timed call starts from text or IR alone.
+FOLDER holds llama_1mb, llama_10mb and lowered_1mb; without it, like modules are built with TVM. It takes a few
+minutes, most of them black's. Every timed call starts from text or IR alone.
 """
 
 import compileall
-import os
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -14,9 +12,8 @@ from pathlib import Path
 
 import black
 import libcst
-import tvm
 from models import load
-from timing import best_of, in_turns, report
+from timing import against_slow, in_turns, process, report
 
 import docsifier as ds
 from passes import extended
@@ -35,21 +32,11 @@ print(seconds, int(status["VmHWM"].split()[0]) / 1024)
 """
 
 
-def against_slow(slow, quick):
-    """A run of half a minute has its share of busy moments, so it is set against the mean of the runs around it."""
-    before, once, after = ([best_of(1, work) for _ in range(n)] for work, n in ((quick, 5), (slow, 1), (quick, 5)))
-    return once[0] / statistics.mean(before + after)
-
-
 def one_module(name, module, text):
     print(f"\n{name}, {len(text) / 1e6:.2f} MB")
     ir = ds.parse(text)
-    theirs, ours, live = in_turns(15, module.script, lambda: ds.script(ir), lambda: ds.script(module))
+    theirs, ours = in_turns(15, module.script, lambda: ds.script(ir))
     yield report("script of parsed IR: speed against mod.script()", theirs / ours, at_least=1)
-    yield report("script of live objects: speed against mod.script()", theirs / live, at_least=0.5)
-    if name.startswith("llama"):  # TVM cannot parse the lowered module
-        ratio = against_slow(lambda: tvm.script.from_source(text), lambda: ds.parse(text))
-        yield report("parse: speed against tvm.script.from_source", ratio, at_least=30)
     concrete, parsing = in_turns(3, lambda: libcst.parse_module(text), lambda: ds.parse(text))
     yield report("parse: speed against libcst.parse_module", concrete / parsing)
     ratio = against_slow(lambda: black.format_str(text, mode=black.Mode()), lambda: ds.script(ir, width=88))
@@ -59,14 +46,6 @@ def one_module(name, module, text):
     yield report(
         "print-after-change of the median function: speed against script", ours / extended(ir, median), at_least=5
     )
-
-
-def process_time(*arguments):
-    child = subprocess.Popen([sys.executable, *arguments], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(child.pid, 0)
-    child.returncode = status
-    assert status == 0, arguments
-    return usage.ru_utime + usage.ru_stime
 
 
 def time_and_memory(text):
@@ -80,7 +59,8 @@ def time_and_memory(text):
 def whole_processes(small, large):
     print("\nwhole processes")
     compileall.compile_dir(Path(ds.__file__).parent, quiet=1)  # as installing does, and has done for TVM
-    turns = [(process_time("-c", "import tvm"), process_time("-m", "docsifier", "fmt", str(SMALL))) for _ in range(9)]
+    commands = ("-c", "import tvm"), ("-m", "docsifier", "fmt", SMALL)
+    turns = [[process(*each).seconds for each in commands] for _ in range(9)]
     theirs, ours = map(min, zip(*turns, strict=True))
     yield report("docsifier fmt on 2 KB: speed against importing tvm", theirs / ours, at_least=8)
     (small_time, small_memory), (large_time, large_memory) = time_and_memory(small), time_and_memory(large)

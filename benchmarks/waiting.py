@@ -61,7 +61,9 @@ def printing(_large, _folder):
 def recording(_large, folder):
     script = (compiles.__file__, name := "attention" if IS_TILELANG else "decoder")
     plain, recorded = process(*script).seconds, process("-m", "docsifier", "run", "-o", folder / "run", *script).seconds
-    yield report(f"docsifier run of {name}: time against the plain compile ({plain:.0f} s)", recorded / plain, at_most=1.25)
+    yield report(
+        f"docsifier run of {name}: time against the plain compile ({plain:.0f} s)", recorded / plain, at_most=1.25
+    )
 
 
 def modules(large):
@@ -118,10 +120,13 @@ def tracing(large, folder):
     yield report(f"its peak memory, {runs[0].megabytes:.0f} MB, against 1 GB", runs[0].megabytes / 1000, at_most=1)
 
 
-def reading_mlir(_large, _folder):
-    from mlir import against_xdsl
+def reading_mlir(large, _folder):
+    import mlir
 
-    yield against_xdsl()
+    sample = (Path(__file__).parents[1] / "tests/data/mlir/jax_scan.mlir").read_text("utf-8")
+    text = mlir.text_of(large.parents[1] / "mlir/large_jax.mlir.gz") if large else sample * (MEGABYTE // len(sample))
+    what = f"reading {len(text) / MEGABYTE:.1f} MB of generic MLIR: speed against xDSL's parser"
+    yield report(what, mlir.reading_against_xdsl(text), at_least=3)
 
 
 ROWS = {each.__name__: each for each in (printing, recording, live, parsing, checking, tracing, reading_mlir)}

@@ -41,7 +41,18 @@ from .ir.schema import is_node, name_hint
 from .ir.scopes import analyse_scopes
 from .ir.span import Remarks, SequentialSpan, Span, with_remarks
 from .ir.stack import collector_paused, deeper
-from .ir.traverse import bodies_of, children, defined_by, defined_in, fields_of, instances, rebuilt, rewrite, variables, walk
+from .ir.traverse import (
+    bodies_of,
+    children,
+    defined_by,
+    defined_in,
+    fields_of,
+    instances,
+    rebuilt,
+    rewrite,
+    variables,
+    walk,
+)
 from .ir.verify import Diagnostic, verify
 from .syntax import doc
 from .syntax.errors import UNLIMITED, IncompleteError, LimitError, Limits, ParseError
@@ -61,11 +72,12 @@ __all__ = [
     "Dialect", "Digest", "Dump", "Export", "Extent", "Format", "Frame", "FreeName", "Global", "Graph", "Hint",
     "IRDocsifier", "Ignored", "IncompleteError", "Input", "Isolated", "Label", "LimitError", "Limits", "MalformedError",
     "NameTable", "Options", "ParseError", "Passage", "Path", "Pattern", "ReadFrame", "Reader", "Record", "Remarks",
-    "Reuse", "Scoped", "SequentialSpan", "Span", "Stored", "Successor", "SymbolName", "SymbolRef", "SymbolTable", "Unknown",
-    "UnlessUsed", "Unordered", "ValueTable", "analyse_scopes", "assigned_in", "bodies_of", "check_parameters",
-    "children", "collector_paused", "deeper", "defined_by", "defined_in", "did_you_mean", "doc", "equal", "fields_of",
-    "fingerprint", "functions_of", "identical", "imported_in", "in_same_scope", "instances", "is_legal_name", "is_node", "joined",
-    "legalise", "logical_lines", "masked", "metadata_reference", "name_hint", "names_in", "nonfinite_name",
-    "nonfinite_value", "parse_expression", "parse_script", "rebuilt", "render", "render_expression", "replace",
-    "rewrite", "span_of", "targets_of", "variables", "verify", "walk", "with_names", "with_remarks",
+    "Reuse", "Scoped", "SequentialSpan", "Span", "Stored", "Successor", "SymbolName", "SymbolRef", "SymbolTable",
+    "Unknown", "UnlessUsed", "Unordered", "ValueTable", "analyse_scopes", "assigned_in", "bodies_of",
+    "check_parameters", "children", "collector_paused", "deeper", "defined_by", "defined_in", "did_you_mean", "doc",
+    "equal", "fields_of", "fingerprint", "functions_of", "identical", "imported_in", "in_same_scope", "instances",
+    "is_legal_name", "is_node", "joined", "legalise", "logical_lines", "masked", "metadata_reference", "name_hint",
+    "names_in", "nonfinite_name", "nonfinite_value", "parse_expression", "parse_script", "rebuilt", "render",
+    "render_expression", "replace", "rewrite", "span_of", "targets_of", "variables", "verify", "walk", "with_names",
+    "with_remarks",
 ]  # fmt: skip

@@ -18,8 +18,8 @@ import tvm_ffi  # noqa: E402
 from tvm import relax, tirx  # noqa: E402
 
 from docsifier.bridges.tvm import from_tvm, to_tvm, unspelled  # noqa: E402
-from docsifier.bridges.tvm.installed import RELEASE  # noqa: E402
 from docsifier.bridges.tvm.following import Follower  # noqa: E402
+from docsifier.bridges.tvm.installed import RELEASE  # noqa: E402
 from docsifier.bridges.tvm.serialising import graph_of  # noqa: E402
 from docsifier.dialects.tvmscript.lossy import print_alike  # noqa: E402
 from mutation import Mutations, load  # noqa: E402

@@ -22,6 +22,7 @@ from docsifier.dialects.tvmscript.lossy import print_alike
 from docsifier.tools.trace import read_trace
 from mutation import Mutations
 from tilelang import tvm
+from versions import Judge
 
 sys.path.insert(0, str(Path(__file__).parent))
 import kernels
@@ -100,6 +101,13 @@ def test_a_buffer_of_no_parameter_is_part_of_its_function():
         expected = tvm_ffi.structural_equal(function(*sizes), function(1, 2), map_free_vars=True)
         assert ds.equal(function(*sizes), function(1, 2)) == expected
         ds.assert_roundtrip(from_tvm(function(*sizes)))
+
+
+def test_reused_text_is_that_of_a_fresh_print_at_every_step_of_a_compile():
+    judge = Judge()
+    with (target := tvm.target.Target(TARGETS[1])), tvm.transform.PassContext(instruments=[judge.instrument()]):
+        tilelang.lower(kernels.gemm(), target=target)
+    assert len(set(judge.texts)) > 25
 
 
 def test_a_layout_shows_its_functions():

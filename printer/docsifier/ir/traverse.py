@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from itertools import chain
 from typing import Any, TypeVar
 
-from .schema import MAPPING, NODE, SEQUENCE, SET, VARIABLE, Field, is_variable, kinds, read, schema_of, schemas
+from .schema import MAPPING, NODE, SEQUENCE, SET, VARIABLE, Field, kinds, read, schema_of, schemas
 
 T = TypeVar("T")
 
@@ -67,7 +67,7 @@ def _walk(ir: object, outside: tuple[type, ...], *, within_variables: bool) -> I
 
 def instances(ir: object, *classes: type) -> list[Any]:
     """The distinct nodes of exactly these classes, in no particular order. It is several times as quick as `walk`."""
-    found, level, seen = [], [ir], dict[int, object]()
+    found, level, seen = list[Any](), [ir], dict[int, object]()
     while level:
         groups = defaultdict[type, list[Any]](list)
         for value in level:

@@ -193,6 +193,16 @@ def test_most_candidates_load_in_tvm():
     assert sum(loaded) >= 0.8 * len(loaded)
 
 
+def test_the_candidates_for_a_well_formed_live_function_are_well_formed():
+    tvm = pytest.importorskip("tvm")
+    from docsifier.bridges.tvm.loading import complaint_about
+
+    complaints = []
+    live = tvm.script.from_source(ds.script(network(6)))
+    ds.reduce(live, lambda each: complaints.append(complaint_about(each)) or "max_pool2d" in each.script())
+    assert len(complaints) > 3 and not any(complaints)
+
+
 def test_a_live_function_is_tested_and_returned_live():
     tvm = pytest.importorskip("tvm")
     result = ds.reduce(tvm.script.from_source(ds.script(network(6))), lambda live: "max_pool2d" in live.script())

@@ -7,17 +7,16 @@ The result is always what `from_tvm` gives, but it shares those nodes with the e
 
 from __future__ import annotations
 
-import functools
 import math
+import operator
 import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from operator import attrgetter
 from typing import Any, NamedTuple, TypeVar
 
 from cachetools import TTLCache
 
-from ...dialects.tvmscript import Expr, Stmt, Var
+from ...dialects.tvmscript import Expr, Module, Stmt, Var
 from ...dialects.tvmscript.constants import Graph, Text
 from ...engine import VERSIONS_REMEMBERED
 from ...ir.schema import NODE, kinds, schemas
@@ -43,7 +42,7 @@ class _Entry(NamedTuple):
     held: Live
     context: tuple[bool, bool, bool]
     handles: tuple[int, ...]
-    """Of the variables that it mentions or defines."""
+    """Of the variables that it mentions or defines, and of its parts that define any."""
     before: tuple[Any, ...]
     """What each of them stood for when its conversion began."""
     consulted: tuple[tuple[Callable[..., object], tuple[Any, ...], object], ...]
@@ -64,6 +63,8 @@ class _History:
     variables: dict[int, tuple[Live, list[Any]]] = field(default_factory=dict)
     function: Live = None
     latest: Converted | None = None
+    redefinitions: int = 0
+    """Two statements that define one variable are not a copy of one statement that stands twice."""
 
 
 class _Reusing(Converter):
@@ -78,7 +79,7 @@ class _Reusing(Converter):
         self._consulted: list[tuple[Callable[..., object], tuple[Any, ...], object]] = []
         self._made: list[int] = []
         self._defined_at: dict[int, int] = {}
-        self._clock = 0
+        self._clock = self._redefinitions = 0
         self._in_use: set[int] = set()
         self._unused_copies: dict[int, Iterator[_Entry]] = {}
 
@@ -92,9 +93,9 @@ class _Reusing(Converter):
             outer, self._history = self._history, history
             self._begin()
             earlier, member = member, convert(obj, name, self)
-            if earlier is not None and _is_copy(member.node, earlier.node):
+            if earlier and history.redefinitions == self._redefinitions and _is_copy(member.node, earlier.node):
                 member = member._replace(node=earlier.node)
-            self._history = outer
+            self._history, history.redefinitions = outer, self._redefinitions
         history.function, history.latest = obj, member
         return member
 
@@ -119,6 +120,8 @@ class _Reusing(Converter):
         entry = history.entries.get(handle)
         if entry is not None and self._replayed(entry, context):
             self.nodes[handle] = entry.node
+            if entry.defined:
+                self._note_definition(handle)
             return entry.node
         if handle in history.copies and (entry := self._unused_copy(handle, context)):
             self.lambdas += 1
@@ -130,9 +133,15 @@ class _Reusing(Converter):
             self.recorded += 1
             if self.lambdas == lambdas:
                 history.entries[handle] = entry
+                if entry.defined:  # met a second time, it has to be this very node
+                    self._note_definition(handle)
             else:
                 history.copies.setdefault(handle, []).append(entry)
         return node
+
+    def _note_definition(self, handle: int) -> None:
+        self._mentioned.append(handle)
+        self._defined_at[handle] = self._clock = self._clock + 1
 
     def _met_again(self, handle: int, node: Any) -> None:
         if handle in self._defined_at:
@@ -157,7 +166,9 @@ class _Reusing(Converter):
             return _Entry(node, obj, context, handles, tuple(map(known, handles)), facts, (), tuple(self._made[made:]))
         new = {handle for handle in handles if self._defined_at.get(handle, 0) > at}
         before = tuple([None if handle in new else known(handle) for handle in handles])
-        defined = [(each, known(each), self.unread.get(each), self.variables.get(each)) for each in handles if each in new]
+        defined = [
+            (each, known(each), self.unread.get(each), self.variables.get(each)) for each in handles if each in new
+        ]
         return _Entry(node, obj, context, handles, before, facts, tuple(defined), tuple(self._made[made:]))
 
     def _replayed(self, entry: _Entry, context: tuple[bool, bool, bool]) -> bool:
@@ -204,6 +215,7 @@ class _Reusing(Converter):
     def define(self, var: Live, annotation: Expr | None = None) -> Var:
         if self.in_lambda or type(self.nodes.get(handle_of(var))) is Var:
             self.pins += 1
+            self._redefinitions += not self.in_lambda
             return super().define(var, annotation)
         node: Var = self.stand_for(var, super().define(var, annotation))
         return node
@@ -223,8 +235,7 @@ class _Reusing(Converter):
             earlier.append(kept := node)
         self._made.append(id(kept))
         self._in_use.add(id(kept))
-        self._mentioned.append(handle)
-        self._defined_at[handle] = self._clock = self._clock + 1
+        self._note_definition(handle)
         return super().stand_for(var, kept)
 
     def start_over(self, nodes: dict[int, Any]) -> None:
@@ -263,13 +274,18 @@ def _has_same_fields(function: Live, other: Live) -> bool:
     return all(_is(each.getter(function), each.getter(other)) for each in fields_of(function) if each.name != unread)
 
 
-@functools.cache
-def _parts(cls: type) -> Callable[[Any], Any]:
-    return attrgetter(*(each.name for each in schemas[cls].declared))
+class _Getters(dict[type, Callable[[Any], Any]]):
+    """By class, what gives all of a node's fields."""
+
+    def __missing__(self, cls: type) -> Callable[[Any], Any]:
+        return self.setdefault(cls, operator.attrgetter(*(each.name for each in schemas[cls].declared)))
+
+
+_PARTS = _Getters()
 
 
 def _has_same_parts(a: Any, b: Any) -> bool:
-    return type(a) is type(b) and _is_copy(_parts(type(a))(a), _parts(type(a))(b))
+    return type(a) is type(b) and _is_copy(_PARTS[type(a)](a), _PARTS[type(a)](b))
 
 
 def _is_copy(first: Any, second: Any) -> bool:
@@ -291,17 +307,21 @@ def _is_copy(first: Any, second: Any) -> bool:
         elif kinds[cls] == NODE:
             if (id(a), id(b)) not in seen:
                 seen.add((id(a), id(b)))
-                pending.append((_parts(cls)(a), _parts(cls)(b)))
+                pending.append((_PARTS[cls](a), _PARTS[cls](b)))
         elif not (a == b if cls in (str, int, bytes, Span) else cls is float and a.hex() == b.hex()):
             return False
     return True
+
+
+def _is_same_module(a: Any, b: Any) -> bool:
+    return type(a) is type(b) is Module and all(map(operator.is_, a.functions, b.functions)) and _is_copy(a, b)
 
 
 class Follower:
     """`from_tvm`, for the modules of one compile."""
 
     def __init__(self) -> None:
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
         self._modules = 0
         self._forget()
 
@@ -324,5 +344,5 @@ class Follower:
             c.interned, c.outcomes = self._shared
             ir = deeper(converted_root, module, c)
             self._recorded, self._most = self._recorded + c.recorded, max(self._most, 4 * c.recorded)
-            self._fields, self._latest = fields, self._latest if _is_copy(ir, self._latest) else ir
+            self._fields, self._latest = fields, self._latest if _is_same_module(ir, self._latest) else ir
             return self._latest

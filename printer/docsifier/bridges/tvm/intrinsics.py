@@ -99,6 +99,10 @@ def declared_result(module: Live, name: str) -> Live:
     return getattr(module[name], "ret_type", None)
 
 
+def _is_plain_global_call(obj: Live) -> bool:
+    return key_of(obj.op) == "ir.GlobalVar" and obj.attrs is None and not obj.ty_args
+
+
 def _returns_as_declared(c: Converter, obj: Live) -> bool:
     name = str(obj.op.name_hint)
     c.callees[name] = declared_result(c.module, name)
@@ -114,9 +118,8 @@ def convert_intrinsic(obj: Live, op_name: str | None, c: Converter) -> Expr:
                 return Attribute(c(buffer), "data")
         elif named := _by_name(obj, op_name, c):
             return named
-    elif key_of(obj.op) == "ir.GlobalVar" and obj.attrs is None and not obj.ty_args:
-        if c.consult(_returns_as_declared, obj):
-            return Call(c(obj.op), c.each(obj.args))
+    elif _is_plain_global_call(obj) and c.consult(_returns_as_declared, obj):
+        return Call(c(obj.op), c.each(obj.args))
     keywords: dict[str, Expr] = {}
     if obj.attrs is not None:
         keywords["attrs"] = attrs_value(obj.attrs, c)

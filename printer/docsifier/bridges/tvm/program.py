@@ -70,7 +70,9 @@ def convert_module(obj: Live, c: Converter) -> ts.Module:
     with setting(c, module=obj):
         members = {name: c.member(function, name, _converted_member) for name, function in functions}
         notes = [*_module_notes(obj, functions, c), *_shared_variables(members)]
-    return ts.Module(tuple([each.node for each in members.values()]), (*map(ts.Evaluate, header), *notes), "Module", RELEASE)
+    return ts.Module(
+        tuple([each.node for each in members.values()]), (*map(ts.Evaluate, header), *notes), "Module", RELEASE
+    )
 
 
 def _module_notes(obj: Live, functions: list[tuple[str, Live]], c: Converter) -> list[ts.Stmt]:

@@ -59,7 +59,7 @@ def declare(var: Var, name: doc.Id, frame: Frame, d: IRDocsifier) -> list[doc.St
 def _avoid_type_vars(d: IRDocsifier, var: Var, name: str) -> None:
     """TVM refuses a declaration in Relax that hides a TypeVar, even one that only another function uses."""
     taken = d.state(Printing).type_vars
-    d.root.on_exit(lambda: name in taken and d.rename(var, NameTable(taken).take(name)))
+    d.root.on_exit(lambda: d.rename(var, NameTable(taken).take(name)) if name in taken else None)
 
 
 @dialect.prints(Unused)

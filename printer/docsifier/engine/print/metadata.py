@@ -80,7 +80,9 @@ class MetadataPool:
         found = {key: index for key, index in self._used.items() if index < self._starts.get(key[0], 0)}
         added = {key: index for key, index in self._used.items() if key not in found}
         starts = {type_key: self._starts.get(type_key, 0) for type_key, _ in added}
-        return PoolUse(found, added, {key: (at, self.entries[key][at:], self._writers[key]) for key, at in starts.items()})
+        return PoolUse(
+            found, added, {key: (at, self.entries[key][at:], self._writers[key]) for key, at in starts.items()}
+        )
 
     def repeat(self, use: PoolUse) -> bool:
         """Add a part's entries, if each would get the index that it had."""

@@ -51,7 +51,7 @@ class NameTable:
         self.clock += 1
 
     def skipped_suffixes(self) -> dict[str, int]:
-        """Where the search for a suffix starts later than at 1. It stays so once a hint such as `x_1` was in the way."""
+        """Where the search for a suffix starts after 1, as it does once a hint such as `x_1` has been in the way."""
         self._next_suffix = {stem: suffix for stem, suffix in self._next_suffix.items() if suffix > 1}
         return dict(self._next_suffix)
 

@@ -236,7 +236,10 @@ class _ReusingDocsifier(FastDocsifier):
             return _print(self, node)
         self._leaves, clock = None, self.names.clock
         printed = _print(self, node)
-        leaves[key] = node, self._writer.whole(printed) if clock == self.names.clock else None  # else it named something
+        leaves[key] = (
+            node,
+            self._writer.whole(printed) if clock == self.names.clock else None,
+        )  # else it named something
         self._leaves = leaves
         return printed
 
@@ -274,7 +277,6 @@ class _ReusingDocsifier(FastDocsifier):
             printed = self._writer.spelled(printed)
             self._expressions[key] = _Expression(node, printed, self.token, found, symbols)
         return printed
-
 
 
 _print = FastDocsifier.__call__

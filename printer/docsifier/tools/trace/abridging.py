@@ -84,7 +84,9 @@ class Abridger:
         while log.holds(len(gap) + _LONGEST_HEAD).startswith(MEMBER, log.at + len(gap)):
             skipped = len(gap) + len(MEMBER)
             function, text = self._expected.get(_head(log.text, log.at + skipped), (None, ""))
-            if function is None or not log.holds(skipped + len(text) + _LONGEST_HEAD).startswith(text, log.at + skipped):
+            if function is None or not log.holds(skipped + len(text) + _LONGEST_HEAD).startswith(
+                text, log.at + skipped
+            ):
                 break
             if not (follows := _GAP.match(log.text, log.at + skipped + len(text))):
                 break

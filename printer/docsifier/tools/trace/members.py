@@ -16,7 +16,7 @@ from .abridging import MEMBER, Abridger, Function, Run, joined
 from .dumps import Read, Texts, digest
 from .model import Program
 
-_DEFINITION = re.compile(r'(.*)\n    def (\w+)[(\[]')
+_DEFINITION = re.compile(r"(.*)\n    def (\w+)[(\[]")
 _UNINDENTED = re.compile(r"\n[^ \n]")
 _BESIDE_FUNCTIONS = re.compile(r"\n {1,4}[^ \n)]")
 _LARGEST_PROBE = 20_000  # characters
@@ -105,7 +105,9 @@ class Modules:
         found = self._texts.read(self._abridger.restored(snippet))
         names = [function.name for function, _ in layout.functions]
         if found.table is not None and found.program.functions[-len(names) :] == names:
-            self._shells.setdefault(shell, _Shell(layout.head, layout.tail, found, found.program.functions[: -len(names)], set()))
+            self._shells.setdefault(
+                shell, _Shell(layout.head, layout.tail, found, found.program.functions[: -len(names)], set())
+            )
             for function, _ in layout.functions:
                 function.parts[shell] = found.program.parts[function.name]
         return found
