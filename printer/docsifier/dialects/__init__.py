@@ -46,7 +46,10 @@ BUILT_IN = {
 }
 """Those beside the default, by the names of their packages here."""
 
-_SURELY_DEFAULT = re.compile(r"\s*(?:@(?:[A-Z]\w?|tvm|tilelang)\.|# from tvm)|import \w|from [\w.]+ import ")
+_SURELY_DEFAULT = re.compile(
+    r"\s*(?:@(?:[A-Z]\w?|tvm|tilelang)\.|# from tvm)|import \w|from [\w.]+ import "
+    r"|.*\b(?:def @\w+\(|fn \(%|free_var %)"  # Relay, whose lines look like MLIR's
+)
 _FIRST_LINES, _WIDEST = 10_000, 400
 
 

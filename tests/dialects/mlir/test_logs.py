@@ -250,3 +250,8 @@ def test_a_nested_module_with_no_name_and_no_symbols_is_not_taken_for_the_root()
 def test_a_pass_on_a_function_that_is_then_inlined_did_finish():
     log = log_of(sample("collatz.custom.mlir"), ["inline", "cse"], "--mlir-print-ir-before-all")
     assert [step.name for step in traced(log).steps if step.outcome != "done"] == ["CSE (cse)"]
+
+
+def test_an_indented_split_marker_counts_only_between_operations():
+    function = "func.func @f() {\n  // -----\n  return\n}\n"
+    assert [len(each.ir.body) for each in ds.extract(f"{function} // -----\n{function}")] == [1, 1]

@@ -56,7 +56,7 @@ def passages(lines: Iterable[str]) -> Iterator[Passage]:
         following, fence = _HEADER.search(line), _FENCE.fullmatch(line)
         if following and line[: following.start()].lstrip().startswith("//"):  # a test that expects a header
             following = None
-        if not (following or fence or _SPLIT.fullmatch(line)):
+        if not (following or fence or _splits(line, held)):
             held.append(line)
             continue
         text, is_own_file = "\n".join(held), is_own_file and not following and not fence
@@ -75,6 +75,14 @@ def passages(lines: Iterable[str]) -> Iterator[Passage]:
         held, start, header = [], index + 1, following
         if fence:
             is_fenced, is_mlir = not is_fenced, fence[1] == "mlir"
+
+
+def _splits(line: str, above: list[str]) -> bool:
+    """Within an operation, an indented marker is only a comment."""
+    if not _SPLIT.fullmatch(line.lstrip()):
+        return False
+    last = next((each for each in reversed(above) if each.strip() and not each.lstrip().startswith("//")), "")
+    return not line[0].isspace() or last.rstrip() == "}"
 
 
 def _dump(text: str, start: int, header: re.Match[str], error: str | None) -> Passage:
