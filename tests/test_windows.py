@@ -25,7 +25,8 @@ sys.modules.update(dict.fromkeys(["fcntl", "resource", "termios", "pwd", "grp", 
 
 import docsifier
 for module in pkgutil.walk_packages(docsifier.__path__, "docsifier."):
-    if not module.name.startswith(("docsifier.bridges.tvm", "docsifier.testing.", "docsifier.__main__")):
+    needs_more = ("bridges.tvm", "bridges.onnx.", "cli.tvm_tests", "testing.", "__main__")
+    if not module.name.removeprefix("docsifier.").startswith(needs_more):
         importlib.import_module(module.name)
 from docsifier.cli import main
 main()

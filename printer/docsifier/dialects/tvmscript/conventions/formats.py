@@ -16,7 +16,7 @@ _FOREIGN = (
         _ONLY_SCRIPT,
     ),
     (r"; ModuleID = |target (?:triple|datalayout) = \"|define [^@\n]*@[\w.$\"]+\(", "LLVM IR", _GENERATED),
-    (r"(?:func\.func|tt\.func|llvm\.func) (?:\w+ )?@", "MLIR among Python", "add --dialect mlir, or give the MLIR alone"),
+    (r"(?:func\.func|tt\.func|llvm\.func) (?:\w+ )?@", "MLIR among Python", "add --dialect mlir"),
     (r"\.target sm_\d|(?:\.visible )?\.entry \w", "PTX", _GENERATED),
     (r"(?:extern \"C\" |static |template ?<.*> )?__(?:global|device)__ \w", "CUDA source", _GENERATED),
     (
