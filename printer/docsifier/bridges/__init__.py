@@ -10,7 +10,7 @@ from typing import Any
 from ..ir.adapters import Adapter, adapters
 from .live import bridge_for, is_live
 
-__all__ = ["adapter_of", "adopt", "follower", "is_foreign_pass", "is_live"]
+__all__ = ["adapter_of", "adopt", "follower", "is_code_generator", "is_foreign_pass", "is_live"]
 
 _TVM = "tvm:"
 
@@ -50,3 +50,8 @@ def follower() -> Callable[[Any], Any]:
 
 def is_foreign_pass(spec: str) -> bool:
     return spec.startswith(_TVM)
+
+
+def is_code_generator(name: str) -> bool:
+    """Whether a recorded step of this name makes code, and so hands no module on."""
+    return name.startswith("target.build.")

@@ -78,7 +78,7 @@ def command(
     if number is not None:
         return _show(trace, number, function)
     if page is not None:
-        status = _write_page(trace, page, function)
+        status = _write_page(trace, page, function, reading)
     elif other is not None:
         status = _compare(listing, traces[1])
     elif text is not None:
@@ -160,8 +160,8 @@ def _show(trace: Trace, number: int, function: str | None) -> int:
     return OK
 
 
-def _write_page(trace: Trace, page: str, function: str | None) -> int:
-    html = html_report(trace, _with_progress(trace.steps, "Writing the report"), function)
+def _write_page(trace: Trace, page: str, function: str | None, reading: Reading) -> int:
+    html = html_report(trace, _with_progress(trace.steps, "Writing the report"), function, reading.dialect_references)
     if page == STDIN:
         click.echo(html.encode(), nl=False)
         return OK

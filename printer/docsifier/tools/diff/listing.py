@@ -48,7 +48,9 @@ class _Mark(NamedTuple):
 
 
 @dataclass(slots=True)
-class _Row:
+class Row:
+    """A line of one side."""
+
     text: str
     underline: str = ""
     changed: bool = False
@@ -70,7 +72,7 @@ class Side:
     def __init__(self, root: object, dialect: Dialects | None) -> None:
         self._root, self._dialect = root, dialect
 
-    def rows(self, function: At | None, marks: list[_Mark], sugar: bool) -> tuple[list[_Row], bool]:
+    def rows(self, function: At | None, marks: list[_Mark], sugar: bool) -> tuple[list[Row], bool]:
         is_root = function is None or function.link is None
         start = 0 if function is None else len(function.path().steps)
         inner = [mark._replace(path=Path(mark.path.steps[start:])) for mark in marks]
@@ -97,7 +99,7 @@ class Side:
             mentions += _CONSTANT.findall(line)
         return mentions, before
 
-    def _renumber_constants(self, rows: list[_Row]) -> None:
+    def _renumber_constants(self, rows: list[Row]) -> None:
         """Printed alone, a function counts its constants from zero. People know them by their numbers in the module."""
         mentions, before = self._whole
         head = next((at for at, row in enumerate(rows) if row.text.endswith(":")), 0)
@@ -123,6 +125,11 @@ def listing(programs: tuple[Side, Side], changes: Sequence[Change]) -> list[Line
         if not any(hidden for _, hidden in sides):
             break
     return list(_merge(sides[0][0], sides[1][0]))
+
+
+def marked_rows(side: Side, changes: Sequence[Change], *, is_new: bool) -> tuple[list[Row], bool]:
+    """All of one program as it is usually printed, and whether sugar hid a place that changed."""
+    return side.rows(None, list(_marks(changes, is_new)), True)
 
 
 def _marks(changes: Sequence[Change], side: int) -> Iterator[_Mark]:
@@ -160,9 +167,9 @@ def _is_lines(value: object) -> bool:
     return type(value) is str and "\n" in value
 
 
-def _rows(lines: list[str], extents: list[Extent], marks: list[_Mark]) -> list[_Row]:
+def _rows(lines: list[str], extents: list[Extent], marks: list[_Mark]) -> list[Row]:
     """For a dialect that is listed in a format of its own."""
-    rows = [_Row(line) for line in lines]
+    rows = [Row(line) for line in lines]
     for (first, last, columns), mark in zip(extents, marks, strict=True):
         row = rows[first]
         row.notes += [mark.note] if mark.note else []
@@ -174,11 +181,11 @@ def _rows(lines: list[str], extents: list[Extent], marks: list[_Mark]) -> list[_
     return rows
 
 
-def _print(ir: object, marks: list[_Mark], dialect: Dialects | None, sugar: bool) -> tuple[list[_Row], bool]:
+def _print(ir: object, marks: list[_Mark], dialect: Dialects | None, sugar: bool) -> tuple[list[Row], bool]:
     """The rows, and whether sugar hid a marked place, so that the mark fell on the statement around it."""
     tags = [(mark.path, f"{_TAG}{number}") for number, mark in enumerate(marks)]
     options = Options(show_meta=False, syntax_sugar=sugar, print_line_numbers=True, path_to_annotate=tags)
-    rows: list[_Row] = []
+    rows: list[Row] = []
     tagged: list[tuple[int, _Mark]] = []
     gutter = 0
     for line in engine.script(ir, dialect, options, default_dialect).split("\n"):
@@ -188,7 +195,7 @@ def _print(ir: object, marks: list[_Mark], dialect: Dialects | None, sugar: bool
             continue
         gutter = max(gutter, len(number[0].rstrip()) + 1)
         tagged += [(len(rows), marks[int(tag)]) for tag in _TAGS.findall(line) if int(tag) < len(marks)]
-        rows.append(_Row(_TAGS.sub("", line[gutter:])))
+        rows.append(Row(_TAGS.sub("", line[gutter:])))
     hidden = False
     partial = {position for position, mark in tagged if mark.how == "part"}
     for position, mark in tagged:
@@ -207,7 +214,7 @@ def _print(ir: object, marks: list[_Mark], dialect: Dialects | None, sugar: bool
     return rows[start:], hidden or len(tagged) < len(marks)
 
 
-def _extent(rows: list[_Row], position: int) -> list[_Row]:
+def _extent(rows: list[Row], position: int) -> list[Row]:
     """The rows of a statement: its decorators, its body and its further branches."""
     indent, start, end = rows[position].indent, position, position + 1
     while start and rows[start - 1].text.lstrip().startswith("@"):
@@ -225,20 +232,9 @@ def _extent(rows: list[_Row], position: int) -> list[_Row]:
     return rows[start:end]
 
 
-def _merge(old: list[_Row], new: list[_Row]) -> Iterator[Line]:
-    """Unmarked rows correspond in order, but for what the printer adds, such as declarations. Names do not count."""
-    i = j = 0
-    while i < len(old) or j < len(new):
-        start_i, start_j = i, j
-        while True:
-            while i < len(old) and old[i].changed:
-                i += 1
-            while j < len(new) and new[j].changed:
-                j += 1
-            skip = _skip(old[i : i + _LOOKAHEAD], new[j : j + _LOOKAHEAD])
-            if skip == (0, 0):
-                break
-            i, j = i + skip[0], j + skip[1]
+def _merge(old: list[Row], new: list[Row]) -> Iterator[Line]:
+    start_i = start_j = 0
+    for i, j in [*counterparts(old, new), (len(old), len(new))]:
         removed, added = old[start_i:i], new[start_j:j]
         if any(row.changed for row in removed + added):
             yield from (Line("-", row.text, row.underline, "; ".join(row.notes) or None) for row in removed)
@@ -247,13 +243,23 @@ def _merge(old: list[_Row], new: list[_Row]) -> Iterator[Line]:
             yield from (Line(" ", row.text) for row in added)
         if j < len(new):
             yield Line(" ", new[j].text)
-            i, j = i + 1, j + 1
+        start_i, start_j = i + 1, j + 1
 
 
-def _skip(old: list[_Row], new: list[_Row]) -> tuple[int, int]:
+def counterparts(old: list[Row], new: list[Row]) -> Iterator[tuple[int, int]]:
+    """Unmarked rows correspond in order, but for what the printer adds, such as declarations. Names do not count."""
+    i = j = 0
+    while i < len(old) and j < len(new):
+        if old[i].changed or new[j].changed:
+            skip = int(old[i].changed), int(new[j].changed)
+        elif (skip := _skip(old[i : i + _LOOKAHEAD], new[j : j + _LOOKAHEAD])) == (0, 0):
+            yield i, j
+            skip = 1, 1
+        i, j = i + skip[0], j + skip[1]
+
+
+def _skip(old: list[Row], new: list[Row]) -> tuple[int, int]:
     """How many rows to pass on each side to be in step again. The first of each is unmarked."""
-    if not old or not new:
-        return len(old), len(new)
     if old[0].text == new[0].text or old[0].outline == new[0].outline:
         return 0, 0
     left, right = ([None if row.changed else row.outline for row in rows] for rows in (old, new))

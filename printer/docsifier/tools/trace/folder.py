@@ -49,13 +49,14 @@ def belongs_to(folder: str, path: str) -> bool:
 class FolderWriter:
     """Nothing is buffered, and a file is whole before an event names it, so the process may die at any moment."""
 
-    def __init__(self, folder: str | os.PathLike[str], command: Sequence[str]) -> None:
+    def __init__(self, folder: str | os.PathLike[str], command: Sequence[str], *, by_run: bool) -> None:
         self.folder = Path(folder).absolute()  # the script may change directory
         self._stored: set[str] = set()
         self._replays: dict[str, int] = {}
         try:
             self._prepare(os.fspath(folder))
             manifest = {"format": FORMAT, "version": VERSION, "detail": "all", "command": list(command)}
+            manifest["run"] = by_run
             write_atomically(self.folder / MANIFEST, json.dumps(manifest, indent=2).encode() + b"\n")
             self._events = open(self.folder / EVENTS, "wb")  # noqa: SIM115
         except OSError as error:
@@ -151,6 +152,7 @@ class _Reader:
         self._modules: dict[int, Program] = {}
         self._replays: dict[int, Replay] = {}
         self._parts: dict[tuple[str, str], Part] = {}
+        self._latest: dict[Part, Any] = {}
 
     def _parse(self, file: str) -> tuple[Any, int]:
         path = os.path.join(self._folder, FUNCTIONS, file)
@@ -171,8 +173,11 @@ class _Reader:
         return parts[name]
 
     def _assembled(self, parts: dict[str, Part], table: str) -> Any:
+        """The next module has mostly the same parts, and they may be more than `Recent` holds."""
+        held = self._latest
+        self._latest = held = {part: held[part] if part in held else part.load() for part in parts.values()}
         try:
-            return put_together({name: part.load() for name, part in parts.items()}, table)
+            return put_together({name: held[part] for name, part in parts.items()}, table)
         except TypeError as error:
             raise InputError(f"{self._folder}: the trace is damaged: {error}") from None
 
@@ -242,6 +247,7 @@ def read_folder(folder: str, dialect: Dialects | None, limits: Limits | None) ->
     detail = str(manifest.get("detail", "spelled"))
     reader, path = _Reader(folder, dialect, limits), os.path.join(folder, EVENTS)
     reader.trace.detail, reader.trace.command = detail, list(map(str, manifest.get("command") or ()))
+    reader.trace.by_run = manifest.get("run") is True
     lines = read_lines(path, limits) if os.path.getsize(path) else iter(())
     for number, line in enumerate(lines, 1):
         try:

@@ -173,6 +173,8 @@ class Trace:
     """Why the recorded script ended badly, in a pass or outside any."""
     command: list[str] = field(default_factory=list, repr=False, init=False)
     """The recorded script and its arguments."""
+    by_run: bool = field(default=False, repr=False, init=False)
+    """Whether `docsifier run` is known to have recorded it, so that `command` runs the same steps again."""
 
     def failure(self) -> Step | None:
         """The step that the run ended in. A pass that failed earlier, and was recovered from, is not that."""

@@ -213,7 +213,7 @@ def described(error: BaseException) -> str:
 def recording(
     folder: str | os.PathLike[str], edits: Edits | None = None, script_spec: ScriptSpec | None = None
 ) -> Iterator[Recorder]:
-    recorder = Recorder(FolderWriter(folder, sys.argv), edits or Edits(), script_spec)
+    recorder = Recorder(FolderWriter(folder, sys.argv, by_run=script_spec is not None), edits or Edits(), script_spec)
 
     def failed(compiler: str, error: Exception) -> None:
         recorder.miss(f"{compiler}'s passes cannot be recorded: {described(error)}")

@@ -1,0 +1,47 @@
+// The whole text of a module, and the commands that go on from its step.
+
+const fileName = (step, isInput) => `step${step.number}${isInput ? "-input" : ""}.${trace.format ?? "py"}`;
+
+function commandsOf(step) {
+  const rows = step.commands.map(([what, line]) => [element("span", "", what), element("code", "", line), copyButton("Copy", () => line)]);
+  return rows.length > 0 && element("div", "commands", ...rows.flat());
+}
+
+/** Its options are made when it is first used, since a module may have thousands of functions. */
+function functionChooser(functions) {
+  const chooser = Object.assign(element("select", "", new Option("Go to function", "")), { id: "function", ariaLabel: "Go to function" });
+  chooser.onfocus = chooser.onpointerdown = () => {
+    if (chooser.length === 1) for (const name of functions) chooser.append(new Option(name, name));
+  };
+  chooser.onchange = () => chooser.value && goToFunction(chooser.value);
+  return chooser;
+}
+
+function moduleTools(step, module, isInput) {
+  const file = fileName(step, isInput);
+  const save = Object.assign(button("", () => download(file, textOf(module)), "Download"), { id: "download", title: file });
+  const functions = functionsOf(module);
+  return [functions.length > 1 && functionChooser(functions), Object.assign(copyButton("Copy", () => textOf(module)), { id: "copy" }), save];
+}
+
+/** Like `changesView`, it has `functions` and `reveal(name)`. */
+function moduleView(step, module, isInput) {
+  const { lines, places } = openModule(module);
+  const list = lazyList(lines.length, LINE_HEIGHT, (at) => element("div", "row", gutter(at + 1), codeCell(trace.lines[lines[at]])));
+  const what = isInput || step.after === null ? "The input of" : "The module after";
+  const size = `${counted(lines.length, "line")}, ${counted(functionsOf(module).length, "function")}`;
+  const title = element("div", "sides", element("span", "side", element("b", "", `${what} step ${step.number}`), ` ${size}`));
+  const remark = trace.modules[module].lacksConstants && "The constants are too large for a report. “trace --show” writes them too.";
+  const made = element("div", "listing module", title, remark && element("p", "remark", remark), list);
+  made.functions = functionsOf(module);
+  made.reveal = (name) => {
+    if (!places.has(name)) return;
+    const own = linesOf(module, name);
+    const hit = own.find((line) => hasHit({ lines: [line] }));
+    const row = list.row((hit ?? own[0]).number - 1);
+    list.querySelector("[aria-current]")?.removeAttribute("aria-current");
+    row.setAttribute("aria-current", "true");
+    (row.querySelector(".hit") ?? row).scrollIntoView({ block: hit ? "center" : "start" });
+  };
+  return made;
+}
