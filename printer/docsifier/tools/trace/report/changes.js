@@ -22,7 +22,10 @@ function rowsOf(change, sides) {
   let [i, j] = [0, 0];
   for (const [toI, toJ, length] of [...(change.pairs ?? []), [sides[0].length, sides[1].length, 0]]) {
     const texts = [sides[0].slice(i, toI), sides[1].slice(j, toJ)].map((lines) => lines.map((each) => each.text));
-    for (const [a, b] of aligned(...texts)) rows.push({ lines: [a === null ? null : line(0, i + a), b === null ? null : line(1, j + b)] });
+    for (const [a, b] of aligned(...texts)) {
+      const lines = [a === null ? null : line(0, i + a), b === null ? null : line(1, j + b)];
+      rows.push({ lines, same: lines.every((each) => each && each.text === lines[0].text && !each.marks && !each.note) });
+    }
     for (let at = 0; at < length; at++) rows.push({ same: true, lines: [sides[0][toI + at], sides[1][toJ + at]] });
     [i, j] = [toI + length, toJ + length];
   }
@@ -83,12 +86,7 @@ const listOfItems = (items) => lazyList(items.length, LINE_HEIGHT, (at) => items
 function gapItem(rows, mode) {
   const renamed = rows.filter(isRenamed).length;
   const label = counted(rows.length, "unchanged line") + (renamed ? `, ${renamed.toLocaleString("en")} with other names` : "");
-  return {
-    make() {
-      const gap = element("div", "gap", button("", () => gap.replaceChildren(listOfItems(itemsOf(rows, mode))), label));
-      return gap;
-    },
-  };
+  return { make: () => gapRow(label, () => listOfItems(itemsOf(rows, mode))) };
 }
 
 /** Its `firstHit()` gives the first row that the search marks, a changed one if there is any. */
@@ -102,13 +100,13 @@ function listingOf(step, change) {
   const isNear = (_, at) => stands.slice(Math.max(0, at - CONTEXT), at + CONTEXT + 1).includes(true);
   const near = new Set(rows.filter(isNear));
   const items = isUnknown
-    ? sides.flat().map((line) => ({ row: { lines: [line] }, make: () => element("div", "row", gutter(), gutter(line.number), codeCell(line.text)) }))
+    ? sides.flat().map((line) => ({ row: { lines: [line] }, make: () => plainRow(line) }))
     : runsWhere(rows, (row) => near.has(row)).flatMap((run) => (near.has(run[0]) || run.length < 3 ? itemsOf(run, mode) : gapItem(run, mode)));
   const list = listOfItems(items);
   const remark = !rows.length ? "The trace does not hold its text."
     : isUnknown ? "The log does not hold its earlier version."
     : change.whole ? "It is shown with all of its module."
-    : !stands.includes(true) && "The text does not show what changed.";
+    : rows.every((row) => row.same) && "The text does not show what changed.";
   const listing = element("div", `listing ${mode}`, remark && element("p", "remark", remark), element("div", "sides", ...labels), list);
   listing.firstHit = () => {
     const hits = items.filter((item) => item.row && hasHit(item.row));

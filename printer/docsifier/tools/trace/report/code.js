@@ -7,7 +7,7 @@ const KEPT_AROUND = 60;
 const LONGEST_UNFOLDED = 4000;
 const LEAST_FOLDED = 100;
 const MOST_HITS_UNFOLDED = 50;
-const STRING = /(?<string>"(?:[^"\\]|\\.)*(?:"|$))/;
+const STRING = /(?<string>"""|"(?:[^"\\]|\\.)*(?:"|$))/;
 const NUMBER = /(?<number>\b\d[\d.]*(?:e[-+]?\d+)?)/;
 const TOKENS = new RegExp(
   (trace.format === "mlir"
@@ -74,6 +74,14 @@ function codeCell(text, { marks = [], differing = null, note = "" } = {}) {
   cell.append(painted(text, at, text.length, layers));
   if (note) cell.dataset.note = note;
   return cell;
+}
+
+const plainRow = (line) => element("div", "row plain", gutter(line.number), codeCell(line.text));
+
+/** Stands for some rows until it is clicked. */
+function gapRow(label, makeRows) {
+  const gap = element("div", "gap", button("", () => gap.replaceChildren(makeRows()), label));
+  return gap;
 }
 
 function gutter(number, className = "") {

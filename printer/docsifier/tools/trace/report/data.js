@@ -2,6 +2,7 @@
 
 const trace = JSON.parse(document.getElementById("data").textContent);
 const REST = "(top level)";
+const CONSTANTS = "(constants)";
 const TROUBLE = ["failed", "unfinished", "truncated", "unreadable"];
 
 const functionNames = new Set(trace.functions);

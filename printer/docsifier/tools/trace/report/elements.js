@@ -17,15 +17,11 @@ function button(className, onclick, ...children) {
 }
 
 /** Buttons of which one is pressed. `choices` maps each value to its label. */
-function choiceButtons(key, choices, chosen, onChoice) {
-  return Object.entries(choices).map(([value, label]) => {
-    const made = Object.assign(button("", () => onChoice(value), label), { id: `${key}-${value}` });
-    made.setAttribute("aria-pressed", value === chosen);
-    return made;
-  });
+function choice(key, choices, chosen, onChoice) {
+  const buttons = Object.entries(choices).map(([value, label]) =>
+    Object.assign(button("", () => onChoice(value), label), { id: `${key}-${value}`, ariaPressed: value === chosen }));
+  return element("span", "switch", ...buttons);
 }
-
-const choice = (...given) => element("span", "switch", ...choiceButtons(...given));
 
 function copyButton(label, getText) {
   const made = button("copy", async () => {

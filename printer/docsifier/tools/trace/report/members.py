@@ -16,7 +16,7 @@ BETWEEN, CONSTANTS, UNPLACED = "", "(constants)", "(module)"
 Section = tuple[str, str]
 """A name and some whole lines, each with its line end."""
 
-_TABLE = re.compile(r"(?:metadata = .*\n(?:[ }].*\n)*)+")
+_TABLE = re.compile(r"(?:metadata = .*\n(?:[ \]}].*\n)*)+")
 _BLANK = re.compile(r"\n+")
 _SCRIPT_HEAD = re.compile(r"(?P<lead>(?: *[#@].*\n)*)(?P<line>(?P<indent> *).*)\n")
 _FORMAT_HEAD = re.compile(r"(?P<lead>)(?P<line>(?P<indent> *).*)\n")

@@ -27,18 +27,22 @@ function moduleTools(step, module, isInput) {
 /** Like `changesView`, it has `functions` and `reveal(name)`. */
 function moduleView(step, module, isInput) {
   const { lines, places } = openModule(module);
-  const list = lazyList(lines.length, LINE_HEIGHT, (at) => element("div", "row", gutter(at + 1), codeCell(trace.lines[lines[at]])));
+  const rows = (start, end) => lazyList(end - start, LINE_HEIGHT, (at) => plainRow({ number: start + at + 1, text: trace.lines[lines[start + at]] }));
+  const table = linesOf(module, CONSTANTS);
+  const folded = table.some((line) => hasHit({ lines: [line] })) ? 0 : table.length;
+  const gap = folded > 0 && gapRow(`${counted(folded, "line")} of constants`, () => rows(0, folded));
+  const list = rows(folded, lines.length);
   const what = isInput || step.after === null ? "The input of" : "The module after";
   const size = `${counted(lines.length, "line")}, ${counted(functionsOf(module).length, "function")}`;
   const title = element("div", "sides", element("span", "side", element("b", "", `${what} step ${step.number}`), ` ${size}`));
-  const remark = trace.modules[module].lacksConstants && "The constants are too large for a report. “trace --show” writes them too.";
-  const made = element("div", "listing module", title, remark && element("p", "remark", remark), list);
+  const remark = trace.modules[module].lacksConstants && "The constants are left out, since this trace has large ones. “trace --show” writes them to a file.";
+  const made = element("div", "listing module", title, remark && element("p", "remark", remark), gap, list);
   made.functions = functionsOf(module);
   made.reveal = (name) => {
-    if (!places.has(name)) return;
+    if (!places.has(name) || (name === CONSTANTS && folded)) return;
     const own = linesOf(module, name);
     const hit = own.find((line) => hasHit({ lines: [line] }));
-    const row = list.row((hit ?? own[0]).number - 1);
+    const row = list.row((hit ?? own[0]).number - 1 - folded);
     list.querySelector("[aria-current]")?.removeAttribute("aria-current");
     row.setAttribute("aria-current", "true");
     (row.querySelector(".hit") ?? row).scrollIntoView({ block: hit ? "center" : "start" });

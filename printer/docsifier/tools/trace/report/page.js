@@ -12,7 +12,7 @@ function show() {
   showSteps();
   showPlot();
   showStep();
-  document.title = [view.step && `${view.step.name}`, trace.name, "docsifier trace"].filter(Boolean).join(" · ");
+  document.title = [view.step?.name, trace.name, "docsifier trace"].filter(Boolean).join(" · ");
   if (wasInList || !focused.isConnected) ((!wasInList && byId(focused.id)) || markChosen())?.focus({ preventScroll: true });
 }
 
@@ -24,8 +24,8 @@ function showControls() {
   byId("count").value = !search.pattern ? "" : at < 0 ? counted(results.length, "step") : `${at + 1} of ${results.length}`;
   byId("previous").disabled = byId("next").disabled = !results.length;
   Object.assign(byId("unfold"), { checked: Boolean(view.all) || view.order === "slowest", disabled: view.order === "slowest" });
-  const orders = { pipeline: "In order", ...(isTimed && { slowest: "Slowest" }) };
-  byId("order").replaceChildren(...choiceButtons("order", orders, view.order, (order) => go({ order })));
+  const orders = choice("order", { pipeline: "In order", slowest: "Slowest" }, view.order, (order) => go({ order }));
+  byId("order").replaceChildren(isTimed ? orders : element("span", "untimed", "This trace has no times"));
 }
 
 function remember(changes, how) {
@@ -88,6 +88,11 @@ function switchTheme() {
   preferences.set("theme", root.theme);
 }
 
+function startSearch() {
+  byId("search").focus();
+  byId("search").select();
+}
+
 const backToList = () => (markChosen() ?? byId("detail")).focus({ preventScroll: true });
 
 const KEYS = new Map([
@@ -101,7 +106,7 @@ const KEYS = new Map([
   ["[", () => moveResult(-1)],
   ["m", () => go({ tab: view.tab === "changes" ? "module" : "changes" })],
   ["s", () => isTimed && go({ order: view.order === "slowest" ? "pipeline" : "slowest" })],
-  ["/", () => byId("search").select() ?? byId("search").focus()],
+  ["/", startSearch],
   ["f", () => byId("filter").focus()],
   ["u", () => byId("unfold").click()],
   ["t", switchTheme],

@@ -1,6 +1,6 @@
 // The size of the IR over the steps, as a small plot that can be clicked.
 
-const plot = { filter: null, sizes: [], most: 0 };
+const plot = { filter: null, sizes: [] };
 
 function drawn(tag, attributes) {
   const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
@@ -10,7 +10,7 @@ function drawn(tag, attributes) {
 
 /** Lines, without the table of constants. A pipeline stands before its passes, so it has the size of its input. */
 function sizesOfSteps() {
-  const counts = (name) => (view.filter ? name === view.filter : name !== "(constants)");
+  const counts = (name) => (view.filter ? name === view.filter : name !== CONSTANTS);
   const sizeOf = summing((section) => (counts(sectionName(section)) ? sectionLengths[section] : 0));
   return steps.map((step) => {
     const module = step.children.length ? step.before : (step.after ?? step.before);

@@ -1,6 +1,7 @@
 // The list of passes: as they ran, with the dull ones folded, or ranked by their own time.
 
 const DEEPEST_INDENT = 6;
+const SHORTEST_BAR = 0.05; // of the longest. Less would be a speck
 const longest = steps.reduce((most, step) => Math.max(most, step.own), 0);
 const slowestFirst = steps.filter((step) => step.own !== null).sort((a, b) => b.own - a.own);
 
@@ -33,7 +34,7 @@ function stepRow(step) {
   row.append(element("span", "index", step !== ending && String(step.number)), indented(step.name, isRanked ? 0 : step.depth), element("span", "badge", badge));
   if (isTimed) {
     const bar = element("i", "bar");
-    bar.style.width = `${(100 * step.own) / (longest || 1)}%`;
+    bar.style.width = `${step.own > longest * SHORTEST_BAR ? (100 * step.own) / longest : 0}%`;
     const time = element("span", "time", duration(isRanked ? step.own : step.seconds), bar);
     row.append(Object.assign(time, { title: `${duration(step.own)} without the passes within it` }));
   }
