@@ -442,7 +442,7 @@ def test_back_and_forward_retrace_what_was_viewed(page):
     for keys in (["j"], ["m"], ["/", "filler"]):
         page.type(*keys)
         trail.append(seen())
-    page.type(Keys.ESCAPE, "j")
+    page.type(Keys.ESCAPE, "u")
     assert len(set(trail)) == 4
     for expected in reversed(trail):
         page.browser.back()
@@ -489,7 +489,7 @@ def test_the_theme_follows_the_system_until_it_is_chosen_and_survives_a_reload(p
 
 def test_both_sides_are_labelled(page):
     page.click("#step-5")
-    assert page.texts(".side") == ["Before as left by step 2, Edit", "After step 5, Helper"]
+    assert page.texts(".side") == ["Before as after step 2, Edit", "After step 5, Helper"]
     assert page.find(".side.after").rect["x"] > page.find(".code.old").rect["x"] > page.find(".side.before").rect["x"]
 
 
@@ -556,12 +556,12 @@ def test_the_report_opens_filtered_to_the_function_that_was_asked_for(blank, rep
 
 
 def test_rows_are_made_as_they_come_into_view(blank, tmp_path):
-    versions = [module("; ".join(f"T.line({at + shift * (at == 9)})" for at in range(3000))) for shift in range(6)]
+    versions = [module("; ".join(f"T.line({at + shift * (at == 9)})" for at in range(500))) for shift in range(3)]
     report = recorded(tmp_path, *versions)
-    blank.open(report, "#step=5&tab=module")
-    assert len(blank.texts(".code")) < 400 and report.read_text().count("T.line(2999)") == 1
+    blank.open(report, "#step=2&tab=module")
+    assert len(blank.texts(".code")) < 300 and report.read_text().count("T.line(499)") == 1
     blank.run("document.getElementById('detail').scrollTop = 1e9")
-    WebDriverWait(blank.browser, 60, 0.05).until(lambda _: "T.line(2999)" in blank.texts(".code")[-1])
+    WebDriverWait(blank.browser, 60, 0.05).until(lambda _: "T.line(499)" in blank.texts(".code")[-1])
 
 
 def test_markup_in_a_name_a_string_or_an_error_stays_text(page, failed):

@@ -10,7 +10,7 @@ const layout = () => preferences.get("layout") ?? (byId("detail").offsetWidth < 
 
 function sideLabels(step) {
   const source = step.source && `step ${step.source.number}, ${step.source.name}`;
-  const before = source ? `as left by ${source}` : step.inputIsKnown ? `the input of step ${step.number}` : "the previous dump";
+  const before = source ? `as after ${source}` : step.inputIsKnown ? `the input of step ${step.number}` : "the previous dump";
   return [["Before", before], ["After", `step ${step.number}, ${step.name}`]].map(([word, what], side) =>
     element("span", `side ${SIDES[side]}`, element("b", "", word), ` ${what}`));
 }

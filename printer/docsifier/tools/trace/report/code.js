@@ -7,10 +7,10 @@ const KEPT_AROUND = 60;
 const LONGEST_UNFOLDED = 4000;
 const LEAST_FOLDED = 100;
 const MOST_HITS_UNFOLDED = 50;
-const STRING = /(?<string>"""|"(?:[^"\\]|\\.)*(?:"|$))/;
+const STRING = /(?<string>"""|"[^"\\]*(?:\\.[^"\\]*)*"?)/;
 const NUMBER = /(?<number>\b\d[\d.]*(?:e[-+]?\d+)?)/;
 const TOKENS = new RegExp(
-  (trace.format === "mlir"
+  (trace.suffix === "mlir"
     ? [/(?<comment>\/\/.*)/, STRING, /(?<value>%[\w$.#-]+)/, /(?<keyword>[@^#!][\w$.-]+)/, /(?<call>\b[a-z_]\w*\.[\w.]+|\b(?:module|return)\b)/, NUMBER]
     : [
         /(?<comment>#.*)/,

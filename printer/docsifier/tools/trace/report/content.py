@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from ....ir.modules import REST, Kind, is_function
+from ....ir.modules import REST, is_function
 from ....ir.schema import is_variable
 from ....ir.traverse import children, walk
 from ..listing import amount, state_of, summary
@@ -25,8 +25,8 @@ def content_of(trace: Trace, steps: Iterable[Step], dialects: Sequence[str]) -> 
     running: list[Step] = []
 
     def finish(step: Step) -> None:
-        before, after = (None if each is None else texts.number(each) for each in (step.before, step.after))
-        file = f"step{step.number}.{texts.format or 'py'}"
+        before, after, module = (each and texts.number(each) for each in (step.before, step.after, step.program))
+        file = f"step{step.number}.{texts.suffix}"
         told[step] = {
             "name": step.name,
             "parent": step.parent and step.parent.number,
@@ -35,8 +35,9 @@ def content_of(trace: Trace, steps: Iterable[Step], dialects: Sequence[str]) -> 
             "note": step.note,
             "before": before,
             "after": after,
+            "module": module,
             "inputIsKnown": step.input_is_known,
-            "changes": _changes(trace, step, texts),
+            "changes": list(_changes(trace, step, texts)),
             "commands": commands.of(step, file),
         }
 
@@ -73,9 +74,17 @@ def _entry_functions(program: Program) -> list[str]:
     return list(dict.fromkeys(["main", *roots]))
 
 
-def _changes(trace: Trace, step: Step, texts: Texts) -> list[dict[str, Any]]:
+def _changes(trace: Trace, step: Step, texts: Texts) -> Iterator[dict[str, Any]]:
+    """A function whose place in the text is not known is shown with all of its module."""
     sides = [_by_name(texts, each) for each in (step.before, step.after)] if step.changes else []
-    return [_change(trace, step, name, kind, sides) for name, kind in step.changes.items()]
+    for name, kind in step.changes.items():
+        old, new = step.versions(name)
+        whole = any(part is not None and name not in side for part, side in zip((old, new), sides, strict=True))
+        whole = whole and (name != REST or any(UNPLACED in side for side in sides))
+        before, after = ("".join(side.get(None if whole else name, ())).split("\n")[:-1] for side in sides)
+        parts = (old, new) if old and new and not whole else None
+        found = comparison(trace, parts, before, after, is_script=texts.format is None) if before and after else {}
+        yield {"name": name, "kind": kind, "amount": amount(trace, old, new), "whole": whole, **found}
 
 
 def _by_name(texts: Texts, program: Program | None) -> dict[str | None, list[str]]:
@@ -85,16 +94,3 @@ def _by_name(texts: Texts, program: Program | None) -> dict[str | None, list[str
         found.setdefault(name, []).append(text)
         found[None].append(text)
     return found
-
-
-def _change(
-    trace: Trace, step: Step, name: str, kind: Kind, sides: list[dict[str | None, list[str]]]
-) -> dict[str, Any]:
-    """A function whose place in the text is not known is shown with all of its module."""
-    old, new = step.versions(name)
-    whole = any(part is not None and name not in side for part, side in zip((old, new), sides, strict=True))
-    whole = whole and (name != REST or any(UNPLACED in side for side in sides))
-    lines = ["".join(side.get(None if whole else name, ())).split("\n")[:-1] for side in sides]
-    parts = (old, new) if old and new and not whole else None
-    compared = comparison(trace, parts, *lines) if all(lines) else {}
-    return {"name": name, "kind": kind, "amount": amount(trace, old, new), "whole": whole, **compared}

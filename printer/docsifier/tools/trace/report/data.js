@@ -3,6 +3,7 @@
 const trace = JSON.parse(document.getElementById("data").textContent);
 const REST = "(top level)";
 const CONSTANTS = "(constants)";
+const SCATTERED = [REST, "(module)"]; // the names that several sections of a module may have
 const TROUBLE = ["failed", "unfinished", "truncated", "unreadable"];
 
 const functionNames = new Set(trace.functions);
@@ -23,7 +24,7 @@ const totalTime = steps.reduce((sum, step) => sum + step.own, 0);
 /** Where the run ended badly, if it did. A failure outside any pass stands in the list like a step of its own. */
 const ending = trace.error && !trace.failure
   ? { number: "end", name: "Outside any pass", state: "failed", note: trace.error, depth: 0, seconds: null, own: null,
-      before: null, after: null, changes: [], children: [], commands: [] }
+      before: null, after: null, module: null, changes: [], children: [], commands: [] }
   : null;
 const stops = ending ? [...steps, ending] : steps;
 const failure = ending ?? steps[trace.failure - 1];
@@ -39,7 +40,7 @@ const moments = [];
   }
 }
 
-// A step's `source` is the step that made the text which it was given.
+// A step's `source` is the last step that made the text which it was given.
 {
   const makers = new Map();
   for (const { step, finishes } of moments) {
@@ -89,6 +90,3 @@ function linesOf(module, name) {
   const ranges = name === null ? [[0, lines.length]] : (places.get(name) ?? []);
   return ranges.flatMap(([start, end]) => lines.slice(start, end).map((line, at) => ({ number: start + at + 1, text: trace.lines[line] })));
 }
-
-/** What `trace --show` prints for a step: its result, or the input of one that has none. */
-const moduleOf = (step) => step.after ?? (["failed", "unfinished", "stopped"].includes(step.state) ? step.before : null);

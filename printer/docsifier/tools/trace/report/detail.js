@@ -36,7 +36,7 @@ function notesOf(step) {
 function whyNoChanges(step) {
   if (step.changes.length) return `This pass did not change ${view.filter}.`;
   if (step.state === "unchanged") return step.before === step.after ? "This pass changed nothing." : "This pass changed only names or spelling.";
-  return { pipeline: "Any changes are listed under the passes within it.", start: "This is the first dump of its module." }[step.state];
+  return "Any changes are listed under the passes within it.";
 }
 
 function showStep() {
@@ -48,15 +48,15 @@ function showStep() {
     byId("heading").replaceChildren(element("h2", "", "No such step"));
     return byId("detail").replaceChildren(problem, element("p", "note", "Go to ", linkTo(steps[0]), "."));
   }
-  const modules = { module: moduleOf(step), input: step.after === null ? null : step.before };
-  const hasChanges = step.before !== null && step.after !== null || step.changes.length > 0;
+  const modules = { module: step.module, input: step.after === null ? null : step.before };
+  const hasChanges = ["changed", "unchanged", "pipeline"].includes(step.state);
   const tabs = { ...(hasChanges && { changes: "Changes" }) };
   if (modules.input !== null) tabs.input = "Module before";
   if (modules.module !== null) tabs.module = step.after === null ? "Input" : "Module after";
   const tab = view.tab in tabs ? view.tab : "module" in tabs ? "module" : null;
 
-  const longest = Math.max(...[step.before, step.after].map((module) => (module === null ? 0 : lengthOf(module))));
-  byId("detail").style.setProperty("--digits", Math.max(3, String(longest).length));
+  const mostLines = Math.max(...[step.before, step.after].map((module) => (module === null ? 0 : lengthOf(module))));
+  byId("detail").style.setProperty("--digits", Math.max(3, String(mostLines).length));
   const parts = [problem, ...notesOf(step)];
   let tools = [];
   if (tab === "changes") {

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from functools import cache
 
+from ....engine.formats import Format
 from ....ir.modules import REST
 
 BETWEEN, CONSTANTS, UNPLACED = "", "(constants)", "(module)"
@@ -18,8 +19,6 @@ Section = tuple[str, str]
 
 _TABLE = re.compile(r"(?:metadata = .*\n(?:[ \]}].*\n)*)+")
 _BLANK = re.compile(r"\n+")
-_SCRIPT_HEAD = re.compile(r"(?P<lead>(?: *[#@].*\n)*)(?P<line>(?P<indent> *).*)\n")
-_FORMAT_HEAD = re.compile(r"(?P<lead>)(?P<line>(?P<indent> *).*)\n")
 _DEFINED = re.compile(r" *(?:def +([^\s(\[]+)|(\w+) = )")
 _SYMBOL = re.compile(r'^ *# symbol: ("(?:[^"\\]|\\.)*")$', re.MULTILINE)
 _MENTIONED = re.compile(r'@([\w$.-]+)|"((?:[^"\\]|\\.)*)"')
@@ -30,28 +29,29 @@ def table_in(script: str) -> str:
     return match[0] if (match := _TABLE.match(script)) else ""
 
 
-def sections_of(text: str, functions: Collection[str], rest: Collection[str], *, is_script: bool) -> list[Section]:
+def sections_of(text: str, functions: Collection[str], rest: Collection[str], format: Format | None) -> list[Section]:
     """All of `text`, in order. `rest` has the lines that the module has without its functions."""
-    table = table_in(text) if is_script else ""
-    sections = [(CONSTANTS, table), *_sections(text, len(table), set(functions), rest, is_script)]
+    table = table_in(text) if format is None else ""
+    sections = [(CONSTANTS, table), *_sections(text, len(table), set(functions), rest, format)]
     unplaced = not {name for name, _ in sections}.issuperset(functions)
     return [(UNPLACED if unplaced and name == REST else name, lines) for name, lines in sections if lines]
 
 
-def _sections(text: str, at: int, wanted: set[str], rest: Collection[str], is_script: bool) -> Iterator[Section]:
-    met = Counter[str]()
+def _sections(text: str, at: int, wanted: set[str], rest: Collection[str], format: Format | None) -> Iterator[Section]:
+    met, lead = Counter[str](), "[#@]" if format is None else re.escape(format.comment or "\0")
+    heads = re.compile(rf"(?P<lead>(?: *{lead}.*\n)*)(?P<line>(?P<indent> *).*)\n")  # after comments and decorators
     while at < len(text):
         if blank := _BLANK.match(text, at):
             yield BETWEEN, blank[0]
             at = blank.end()
             continue
-        head = (_SCRIPT_HEAD if is_script else _FORMAT_HEAD).match(text, at)
+        head = heads.match(text, at)
         assert head is not None
         name, end = REST, head.end()
         if head["line"] not in rest and head["line"].strip():
             block = _block(len(head["indent"])).match(text, end)
             end = block.end() if block else end
-            for each in _names(head, is_script):
+            for each in _names(head, is_script=format is None):
                 if (numbered := f"{each}#{met[each] + 1}" if met[each] else each) in wanted:
                     name, met[each] = numbered, met[each] + 1
                     break
@@ -65,7 +65,7 @@ def _block(indent: int) -> re.Pattern[str]:
     return re.compile(rf"(?:\n* {{{indent}}}[ )\]}}^].*\n)*+")
 
 
-def _names(head: re.Match[str], is_script: bool) -> Iterator[str]:
+def _names(head: re.Match[str], *, is_script: bool) -> Iterator[str]:
     """Those that a line may define, the likeliest first."""
     if not is_script:
         yield from (each[1] or each[2] for each in _MENTIONED.finditer(head["line"]))

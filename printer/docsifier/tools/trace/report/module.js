@@ -1,6 +1,6 @@
 // The whole text of a module, and the commands that go on from its step.
 
-const fileName = (step, isInput) => `step${step.number}${isInput ? "-input" : ""}.${trace.format ?? "py"}`;
+const fileName = (step, isInput) => `step${step.number}${isInput ? "-input" : ""}.${trace.suffix}`;
 
 function commandsOf(step) {
   const rows = step.commands.map(([what, line]) => [element("span", "", what), element("code", "", line), copyButton("Copy", () => line)]);

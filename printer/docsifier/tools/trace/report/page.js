@@ -1,6 +1,6 @@
 // The controls and the keys. Each changes the view, and the page is then made to show it.
 
-/** Whether a key is being held, or a search typed. Neither should fill the history. */
+/** A held key, or a search being typed, is one entry in the history. Browsers refuse addresses as fast as keys repeat. */
 let isRepeating = false;
 let isTyping = false;
 let isKeyInSelect = false;
@@ -30,7 +30,7 @@ function showControls() {
 
 function remember(changes, how) {
   Object.assign(view, changes);
-  writeAddress(isRepeating ? "soon" : how);
+  if (!isRepeating) writeAddress(how);
 }
 
 function go(changes, how = "push") {
@@ -49,7 +49,7 @@ function goToFunction(name) {
 function onSearch() {
   const text = byId("search").value;
   runSearch(text, view.filter);
-  go({ search: text, ...(search.results.size && placeOfResult(firstResult())) }, isTyping ? "soon" : "push");
+  go({ search: text, ...(search.results.size && placeOfResult(firstResult())) }, isTyping ? "replace" : "push");
   isTyping = true;
 }
 
@@ -113,6 +113,7 @@ const KEYS = new Map([
 ]);
 
 function onKey(event) {
+  isRepeating = event.repeat;
   if ((event.ctrlKey || event.metaKey || event.altKey) && !event.getModifierState("AltGraph")) return;
   const isInField = event.target.matches("#search, select");
   isKeyInSelect = isInField && !["Enter", " "].includes(event.key);
@@ -121,9 +122,12 @@ function onKey(event) {
   if (event.target.id === "search" && event.key === "Enter") action = () => moveResult(event.shiftKey ? -1 : 1);
   if (!action || event.isComposing) return;
   event.preventDefault();
-  isRepeating = event.repeat;
   action();
-  isRepeating = false;
+}
+
+function onRelease() {
+  if (isRepeating) writeAddress("replace");
+  isRepeating = isKeyInSelect = false;
 }
 
 function followAddress() {
@@ -156,7 +160,7 @@ byId("theme").onclick = switchTheme;
 byId("detail").onmousedown = keepSelectionToOneSide;
 // A choice with the mouse is final. With the keys, each arrow is a change, so the focus has to stay.
 addEventListener("change", (event) => event.target.matches("select") && !isKeyInSelect && backToList());
-for (const each of ["keyup", "pointerdown"]) addEventListener(each, () => (isKeyInSelect = false));
+for (const each of ["keyup", "pointerdown", "blur"]) addEventListener(each, onRelease);
 addEventListener("keydown", onKey);
 addEventListener("popstate", followAddress);
 addEventListener("resize", () => byId(`layout-${layout()}`)?.ariaPressed === "false" && show());

@@ -41,10 +41,11 @@ function resultsFor(pattern, filter) {
   for (const { step, finishes } of [...moments, ...(ending ? [{ step: ending, finishes: true }] : [])]) {
     const module = finishes ? step.after : step.before;
     if (finishes && step.before !== null && module !== null) {
-      // A function is one section, so the runs that both modules have cannot tell them apart. The top level is many.
+      // A function is one section, so the runs that both modules have cannot tell them apart.
       const [old, fresh] = [countsIn(onlyIn(step.before, module)), countsIn(onlyIn(module, step.before))];
-      for (const [counts, whole] of old.has(REST) || fresh.has(REST) ? [[old, step.before], [fresh, module]] : []) {
-        counts.set(REST, countsIn(runsOf(whole)).get(REST) ?? 0);
+      for (const name of SCATTERED.filter((each) => old.has(each) || fresh.has(each))) {
+        old.set(name, countsIn(runsOf(step.before)).get(name));
+        fresh.set(name, countsIn(runsOf(module)).get(name));
       }
       const told = new Set(old.size || fresh.size ? within(step) : []);
       for (const name of new Set([...fresh.keys(), ...old.keys()])) {

@@ -11,6 +11,7 @@ from difflib import SequenceMatcher
 from itertools import accumulate
 from typing import Any
 
+from ....syntax.width import display_width
 from ...diff.listing import Row, Side, counterparts, marked_rows
 from ..amounts import compared
 from ..model import Part, Trace
@@ -20,7 +21,9 @@ _CARETS = re.compile(r"\^+")
 _TOKENS = re.compile(r"\w+|\W")
 
 
-def comparison(trace: Trace, parts: tuple[Part, Part] | None, old: list[str], new: list[str]) -> dict[str, Any]:
+def comparison(
+    trace: Trace, parts: tuple[Part, Part] | None, old: list[str], new: list[str], *, is_script: bool
+) -> dict[str, Any]:
     """How the lines pair up, and what is marked in them. Without `parts`, they are compared as text.
 
     `pairs` has runs of lines that correspond and are no change: the first on each side, and how many. Their texts
@@ -32,6 +35,8 @@ def comparison(trace: Trace, parts: tuple[Part, Part] | None, old: list[str], ne
         is_exact = True
         for part, rows, is_new in zip(parts, sides, (False, True), strict=True):
             marked, hidden = marked_rows(Side(part.load(), trace.dialect), changes, is_new=is_new)
+            for row in marked if is_script else ():
+                row.underline = _by_character(row)
             is_exact &= _carry_over(marked, rows) and not hidden
     if is_exact:
         pairs = [(i, j) for i, j in counterparts(*sides) if sides[0][i].outline == sides[1][j].outline]
@@ -47,6 +52,14 @@ def comparison(trace: Trace, parts: tuple[Part, Part] | None, old: list[str], ne
 def _equal_lines(old: list[str], new: list[str]) -> Iterator[tuple[int, int]]:
     for i, j, length in SequenceMatcher(None, old, new).get_matching_blocks():
         yield from zip(range(i, i + length), range(j, j + length), strict=True)
+
+
+def _by_character(row: Row) -> str:
+    """The printer's carets are for a terminal, where a character may take two columns, or none."""
+    if not row.underline or row.text.isascii():
+        return row.underline
+    columns = accumulate(map(display_width, row.text[:-1]), initial=0)
+    return "".join(row.underline[at : at + 1] for at in columns)
 
 
 def _carry_over(marked: list[Row], rows: list[Row]) -> bool:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable
-from typing import Any, Generic, TypeVar
+from typing import Any, TypeVar
 
 from ....dialects import dialect_of, format_of
 from ....engine import comments
+from ....engine.formats import Format
 from ....ir.modules import REST
 from ..model import Part, Program, Trace
 from .members import Section, sections_of, table_in
@@ -18,7 +19,7 @@ _RUN = 32  # numbers, on average
 _GOLDEN = 0x9E3779B1
 
 
-class Pool(dict[T, int], Generic[T]):
+class Pool(dict[T, int]):
     """Numbers each distinct item, from 0."""
 
     def __missing__(self, item: T) -> int:
@@ -33,27 +34,31 @@ class Texts:
     """
 
     def __init__(self, trace: Trace) -> None:
-        self.format: str | None = None
-        """Its name, if the modules are not shown as scripts."""
+        self.format: Format | None = None
+        """That of the modules, if they are not shown as scripts."""
         self._trace = trace
         self._lines, self._runs, self._sections = Pool[str](), Pool[tuple[int, ...]](), Pool[Section]()
         self._section_runs: list[tuple[str, tuple[int, ...]]] = []
         self._section_list: list[Section] = []
         self._modules = Pool[tuple[tuple[int, ...], bool]]()
-        self._contents: list[list[int]] = []
+        self._contents: dict[int, list[int]] = {}
         self._numbers: dict[Program, int] = {}
         self._rests: dict[Part, frozenset[str]] = {}
         self._with_constants = True
+
+    @property
+    def suffix(self) -> str:
+        return "py" if self.format is None else self.format.name
 
     def number(self, program: Program) -> int:
         """Modules with one text have one number."""
         if program not in self._numbers:
             text = self._text(program)
             lacks_constants = not self._with_constants and text.endswith(f"# {comments.OMITTED}\n")
-            found = sections_of(text, program.functions, self._rest(program), is_script=self.format is None)
+            found = sections_of(text, program.functions, self._rest(program), self.format)
             sections = list(map(self._section, found))
             self._numbers[program] = number = self._modules[self._cut(sections), lacks_constants]
-            self._contents[number:] = self._contents[number:] or [sections]
+            self._contents[number] = sections
         return self._numbers[program]
 
     def sections(self, program: Program) -> list[Section]:
@@ -61,7 +66,7 @@ class Texts:
 
     def data(self) -> dict[str, Any]:
         return {
-            "format": self.format,
+            "suffix": self.suffix,
             "lines": list(self._lines),
             "runs": list(self._runs),
             "sections": self._section_runs,
@@ -72,7 +77,7 @@ class Texts:
         """What `trace --show` writes: to a file or, from the first module with large constants on, to a terminal."""
         ir = program.load()
         if (format := format_of(dialect_of(ir))) is not None and format.listing is not None:
-            self.format = format.name
+            self.format = format
         text = self._trace.script(ir, show_meta=self._with_constants) + "\n"
         if self._with_constants and len(table_in(text)) > _LARGEST_TABLE:
             self._with_constants = False

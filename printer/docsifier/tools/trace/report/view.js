@@ -2,11 +2,9 @@
 
 const PLAIN_VIEW = { function: "", filter: "", search: "", tab: "changes", order: "pipeline", all: "" };
 const CHOICES = { tab: ["changes", "module", "input"], order: ["pipeline", ...(isTimed ? ["slowest"] : [])], all: ["", "1"] };
-const SETTLING = 200; // milliseconds. Browsers refuse an address that changes as fast as a held key repeats
 
 /** `step` is null if the address names none. `problem` then says why. */
 const view = { step: null, problem: "", ...PLAIN_VIEW };
-let pendingAddress = null;
 
 const changesOf = (step, filter = view.filter) => step.changes.filter((change) => !filter || change.name === filter);
 
@@ -15,16 +13,13 @@ function addressOfView() {
   return `#${new URLSearchParams([["step", view.step?.number ?? view.asked], ...fields])}`;
 }
 
-/** `how` is "push" for a new entry in the history, "replace", or "soon" to replace it once things have settled. */
+/** `how` is "push" for a new entry in the history, or "replace". */
 function writeAddress(how) {
-  clearTimeout(pendingAddress);
-  if (how === "soon") pendingAddress = setTimeout(writeAddress, SETTLING, "replace");
-  else if (addressOfView() !== location.hash) history[`${how}State`](null, "", addressOfView());
+  if (addressOfView() !== location.hash) history[`${how}State`](null, "", addressOfView());
 }
 
 /** A bare number, as in `#17`, is a step too. */
 function readAddress() {
-  clearTimeout(pendingAddress);
   const hash = location.hash.slice(1);
   const fields = new URLSearchParams(!hash ? { filter: trace.filter ?? "" } : hash.includes("=") ? hash : `step=${hash}`);
   for (const [key, plain] of Object.entries(PLAIN_VIEW)) {
