@@ -16,7 +16,7 @@ import docsifier as ds
 from docsifier import passes
 from docsifier.tools.trace import read_trace, record
 from report_pages import Page, docsifier, report_of
-from toy import Box
+from toy import Box, toy
 
 webdriver = pytest.importorskip("selenium.webdriver")
 Keys, WebDriverWait = webdriver.Keys, pytest.importorskip("selenium.webdriver.support.wait").WebDriverWait
@@ -191,6 +191,19 @@ def test_marks_follow_a_line_that_the_module_spells_otherwise(blank, tmp_path):
     assert (blank.texts(".old .differs"), blank.texts(".new .differs")) == (["11"], ["22"])
 
 
+def test_a_function_that_is_no_definition_in_the_text_is_shown_with_its_module(blank, tmp_path):
+    first, second = (ds.parse((DATA / "formats/generic-1.script").read_text("utf-8"), toy) for _ in range(2))
+    (function,) = second.functions
+    with record(tmp_path / "trace"):
+        becomes("Edit", ds.replace(second, functions=(ds.replace(function, body=function.body[:1]),)))(first)
+    blank.open(report_of(tmp_path / "trace", tmp_path, "--dialect", "toy:toy"))
+    ((before, after),) = blank.sides(1).values()
+    assert blank.texts(".remark") == ["It is shown with all of its module."] and blank.texts(".code.old") != []
+    for number, lines in enumerate((before, after)):
+        shown = docsifier("trace", tmp_path / "trace", "--show", number, "--dialect", "toy:toy")
+        assert [text for _, text in lines] == shown.splitlines()
+
+
 # Long lines
 
 
@@ -334,6 +347,18 @@ def test_the_commands_beside_a_module_work(blank, tmp_path, monkeypatch):
     commands = blank.commands(2)
     assert list(commands) == ["Save the module", "Run this pass again", "Shrink its input"]
     assert "passes: rewrite-outputs" in shell(commands["Shrink its input"] + " --max-tests 2", tmp_path).stdout
+
+
+def test_resuming_an_edited_run_repeats_its_edits_and_spares_its_trace(blank, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("job.py").write_text(SCRIPT.partition("with ")[0] + "print(ds.script(passes.get_pass('simplify')(function)))")
+    shell("docsifier run --skip dce job.py", tmp_path)
+    blank.open(report_of(Path("job.edited.trace"), tmp_path))
+    assert not [line for line in blank.commands(1).values() if " run " in line]
+    Path("step2.py").write_text(blank.module(2).replace("R.exp", "R.log"))
+    done = shell(blank.commands(2)["Resume from the saved module"], tmp_path)
+    assert (done.returncode, done.stdout.count("spare"), done.stdout.count("R.log")) == (0, 2, 1)
+    assert read_trace("job.edited.trace").steps[1].note == ""
 
 
 def test_no_command_is_offered_that_the_trace_cannot_serve(page, compile_net, tmp_path):

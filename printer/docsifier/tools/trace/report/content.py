@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from ....ir.modules import REST, is_function
+from ....ir.modules import REST, functions_of, is_function
 from ....ir.schema import is_variable
 from ....ir.traverse import children, walk
 from ..listing import amount, state_of, summary
@@ -63,15 +63,17 @@ def content_of(trace: Trace, steps: Iterable[Step], dialects: Sequence[str]) -> 
 
 
 def _entry_functions(program: Program) -> list[str]:
-    """`main`, and then those that call others and that none calls. A call holds a node that is only a name."""
+    """`main`, or else those that call others and that none calls. A call holds a node that is only a name."""
+    if "main" in program.functions:
+        return ["main"]
     calls: dict[str, set[str]] = {}
-    for name in program.functions:
-        if is_function(function := program.parts[name].load()):
+    for name, function in functions_of(program.load()).items():
+        if is_function(function):
             held = (children(node, hints=False) for node in walk(function) if not is_variable(node))
             calls[name] = {each[0] for each in held if len(each) == 1 and type(each[0]) is str} - {name}
     called = set[str]().union(*calls.values())
     roots = [name for name in calls if name not in called and (len(calls) == 1 or calls[name] & calls.keys())]
-    return list(dict.fromkeys(["main", *roots]))
+    return ["main", *roots]
 
 
 def _changes(trace: Trace, step: Step, texts: Texts) -> Iterator[dict[str, Any]]:
