@@ -514,7 +514,7 @@ def test_the_theme_follows_the_system_until_it_is_chosen_and_survives_a_reload(p
 
 def test_both_sides_are_labelled(page):
     page.click("#step-5")
-    assert page.texts(".side") == ["Before as after step 2, Edit", "After step 5, Helper"]
+    assert page.texts(".side") == ["Before the result of step 2, Edit", "After the result of step 5, Helper"]
     assert page.find(".side.after").rect["x"] > page.find(".code.old").rect["x"] > page.find(".side.before").rect["x"]
 
 

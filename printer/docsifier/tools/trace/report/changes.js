@@ -10,8 +10,8 @@ const layout = () => preferences.get("layout") ?? (byId("detail").offsetWidth < 
 
 function sideLabels(step) {
   const source = step.source && `step ${step.source.number}, ${step.source.name}`;
-  const before = source ? `as after ${source}` : step.inputIsKnown ? `the input of step ${step.number}` : "the previous dump";
-  return [["Before", before], ["After", `step ${step.number}, ${step.name}`]].map(([word, what], side) =>
+  const before = source ? `the result of ${source}` : step.inputIsKnown ? `the input of step ${step.number}` : "the previous dump";
+  return [["Before", before], ["After", `the result of step ${step.number}, ${step.name}`]].map(([word, what], side) =>
     element("span", `side ${SIDES[side]}`, element("b", "", word), ` ${what}`));
 }
 
@@ -32,6 +32,7 @@ function rowsOf(change, sides) {
   return rows;
 }
 
+/** Whether a row is no change, although its sides have other names. */
 const isRenamed = (row) => row.same && row.lines[0].text !== row.lines[1].text;
 const hasHit = (row) => search.pattern && row.lines.some((line) => line && line.text.search(search.pattern) >= 0);
 
@@ -55,7 +56,7 @@ function splitRow(row) {
 
 /** `shown` has the sides that it stands for, which are both only if their texts are the same. */
 function unifiedRow(row, shown) {
-  const tone = row.same ? "" : ["old", "new"][shown[0]];
+  const tone = isRenamed(row) ? "renamed" : row.same ? "" : ["old", "new"][shown[0]];
   const cell = cellOf(row, shown.at(-1));
   cell.classList.add(SIDES[shown[0]]);
   const numbers = [0, 1].map((side) => gutter(shown.includes(side) && row.lines[side].number, tone));
@@ -67,7 +68,7 @@ function itemsOf(rows, mode) {
   if (mode === "split") return rows.map((row) => ({ row, make: () => splitRow(row) }));
   const items = [];
   const add = (row, shown) => items.push({ row, make: () => unifiedRow(row, shown) });
-  for (const run of runsWhere(rows, (row) => (isRenamed(row) ? row : row.same))) {
+  for (const run of runsWhere(rows, (row) => (isRenamed(row) ? "renamed" : row.same))) {
     if (run[0].same && !isRenamed(run[0])) run.forEach((row) => add(row, [0, 1]));
     else for (const side of [0, 1]) run.forEach((row) => row.lines[side] && add(row, [side]));
   }

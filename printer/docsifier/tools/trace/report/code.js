@@ -43,7 +43,7 @@ function painted(text, start, end, layers) {
 
 /** The ranges of a long line to fold: all that is far from its ends and from the `kept` ranges. */
 function foldsOf(text, kept) {
-  const whole = (at) => at + /[\udc00-\udfff]/.test(text[at] ?? ""); // not between the halves of a character
+  const whole = (at) => at + text.slice(at, at + 20).match(/^[\udc00-\udfff]?\w*/)[0].length; // not within a character, or a short word
   const folds = [];
   let shown = KEPT_AT_START;
   for (const [start, end] of [...kept, [text.length, text.length]].sort((a, b) => a[0] - b[0])) {
@@ -62,7 +62,7 @@ function codeCell(text, { marks = [], differing = null, note = "" } = {}) {
     (layers[name] ??= []).push([token.index, token.index + token[0].length]);
   }
   const cell = element("div", "code");
-  cell.style.setProperty("--hang", `${Math.min(indent / 2 + 2, 26)}ch`);
+  cell.style.setProperty("--hang", `${Math.min(indent / 2 + 3, 26)}ch`);
   const isLong = text.length > (differing ? LONG_LINE : LONGEST_UNFOLDED);
   let at = 0;
   for (const [start, end] of isLong ? foldsOf(text, [...(differing ?? marks), ...layers.hit.slice(0, MOST_HITS_UNFOLDED)]) : []) {

@@ -9,7 +9,7 @@ const slowestFirst = steps.filter((step) => step.own !== null).sort((a, b) => b.
 const outline = { key: null, listed: [], unfolded: new Set() };
 
 function standsOut(step) {
-  if (search.pattern) return search.results.has(step);
+  if (search.results.size) return search.results.has(step);
   const isFirstSeen = step.state === "start" && (!view.filter || openModule(step.after).places.has(view.filter));
   return isFirstSeen || changesOf(step).length > 0 || TROUBLE.includes(step.state);
 }
@@ -42,7 +42,7 @@ function stepRow(step) {
 }
 
 function foldRow(run) {
-  const what = search.pattern || view.filter ? "other" : "unchanged";
+  const what = search.results.size || view.filter ? "other" : "unchanged";
   const unfold = () => {
     run.forEach((step) => outline.unfolded.add(step));
     listSteps();
