@@ -274,6 +274,18 @@ def test_a_failure_that_the_script_got_over_is_not_the_compiles(blank, tmp_path)
     assert not blank.find("#failure").is_displayed() and blank.texts(".step.bad .label") == ["Broken"]
 
 
+def test_a_dump_that_is_cut_short_says_so_and_has_no_result(blank, tmp_path):
+    texts = [ds.script(module()), ds.script(module()).partition("19)")[0], ds.script(module("T.same(1)"))]
+    (tmp_path / "cut.log").write_text("".join(f"Print IR after: P{n}\n{text}\n" for n, text in enumerate(texts, 1)))
+    blank.open(report_of(tmp_path / "cut.log", tmp_path), "#step=2&tab=module")
+    assert (blank.texts(".pill"), blank.texts("#tab-module, .commands")) == (["truncated"], [])
+    blank.go("step=3")
+    assert (
+        blank.texts(".side.before") == ["Before the result of step 1, P1"]
+        and "compared with" in blank.texts(".note")[0]
+    )
+
+
 # Taking a module away
 
 
@@ -580,13 +592,16 @@ def test_the_report_opens_filtered_to_the_function_that_was_asked_for(blank, rep
 # Large modules, and text that looks like markup
 
 
-def test_rows_are_made_as_they_come_into_view(blank, tmp_path):
-    versions = [module("; ".join(f"T.line({at + shift * (at == 9)})" for at in range(500))) for shift in range(3)]
+def test_rows_are_made_as_they_come_into_view_and_text_is_held_once(blank, tmp_path):
+    large = module("\n        ".join(["T.line"] * 2600 + ["T.last(1)"]))
+    versions = [passes.with_functions(large, {"helper": module(second=f"T.other({n})")["helper"]}) for n in range(3)]
     report = recorded(tmp_path, *versions)
     blank.open(report, "#step=2&tab=module")
-    assert len(blank.texts(".code")) < 300 and report.read_text().count("T.line(499)") == 1
+    assert len(blank.texts(".code")) < 300 and report.read_text().count("T.last(1)") == 1
     blank.run("document.getElementById('detail').scrollTop = 1e9")
-    WebDriverWait(blank.browser, 60, 0.05).until(lambda _: "T.line(499)" in blank.texts(".code")[-1])
+    WebDriverWait(blank.browser, 60, 0.05).until(lambda _: "T.last(1)" in blank.texts(".code")[-1])
+    blank.go("search=T.last(")
+    assert blank.is_in_view(".code .hit") and len(blank.texts(".code")) < 300
 
 
 def test_markup_in_a_name_a_string_or_an_error_stays_text(page, failed):
@@ -594,7 +609,7 @@ def test_markup_in_a_name_a_string_or_an_error_stays_text(page, failed):
     assert page.texts("h2")[0].startswith(MARKUP)
     assert MARKUP in page.texts("summary b") and MARKUP in page.texts("option")
     assert f'"{MARKUP}"' in page.texts(".new .string") and MARKUP in page.module(6)
-    page.type("/", MARKUP)
-    assert page.texts("h2 .hit") == [MARKUP] and page.texts("img") == [] and len(page.texts("script")) == 2
+    page.type("/", "<img")
+    assert page.texts("h2 .hit") == ["<img"] and page.texts("img") == [] and len(page.texts("script")) == 2
     page.open(failed)
     assert MARKUP in page.texts(".error")[0] and page.texts("img") == [] and len(page.texts("script")) == 2

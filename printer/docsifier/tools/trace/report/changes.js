@@ -10,9 +10,15 @@ const layout = () => preferences.get("layout") ?? (byId("detail").offsetWidth < 
 
 function sideLabels(step) {
   const source = step.source && `step ${step.source.number}, ${step.source.name}`;
-  const before = source ? `the result of ${source}` : step.inputIsKnown ? `the input of step ${step.number}` : "the previous dump";
-  return [["Before", before], ["After", `the result of step ${step.number}, ${step.name}`]].map(([word, what], side) =>
-    element("span", `side ${SIDES[side]}`, element("b", "", word), ` ${what}`));
+  const before = source
+    ? `the result of ${source}`
+    : step.inputIsKnown
+      ? `the input of step ${step.number}`
+      : "the previous dump";
+  return [
+    ["Before", before],
+    ["After", `the result of step ${step.number}, ${step.name}`],
+  ].map(([word, what], side) => element("span", `side ${SIDES[side]}`, element("b", "", word), ` ${what}`));
 }
 
 /** The rows of a change. Each has a line, or null, for either side, and `same` if it is no change. */
@@ -24,7 +30,10 @@ function rowsOf(change, sides) {
     const texts = [sides[0].slice(i, toI), sides[1].slice(j, toJ)].map((lines) => lines.map((each) => each.text));
     for (const [a, b] of aligned(...texts)) {
       const lines = [a === null ? null : line(0, i + a), b === null ? null : line(1, j + b)];
-      rows.push({ lines, same: lines.every((each) => each && each.text === lines[0].text && !each.marks && !each.note) });
+      rows.push({
+        lines,
+        same: lines.every((each) => each && each.text === lines[0].text && !each.marks && !each.note),
+      });
     }
     for (let at = 0; at < length; at++) rows.push({ same: true, lines: [sides[0][toI + at], sides[1][toJ + at]] });
     [i, j] = [toI + length, toJ + length];
@@ -39,19 +48,28 @@ const hasHit = (row) => search.pattern && row.lines.some((line) => line && line.
 function cellOf(row, side) {
   const [line, other] = [row.lines[side], row.lines[1 - side]];
   if (!line) return element("div", "code absent");
-  const differing = other && (row.differing ??= differingRanges(...row.lines.map((each) => each.text.trimStart())))[side];
+  const differing =
+    other && (row.differing ??= differingRanges(...row.lines.map((each) => each.text.trimStart())))[side];
   const shift = line.text.length - line.text.trimStart().length;
   const ranges = differing?.map((range) => range.map((at) => at + shift));
   const isMostlyAlike = ranges && sumOver(ranges, ([start, end]) => end - start) < 0.6 * (line.text.length - shift);
-  const isMarked = line.text.length <= LONG_LINE && row.lines.some((each) => each?.marks);
-  const cell = codeCell(line.text, { marks: isMarked || !isMostlyAlike ? line.marks : ranges, differing: ranges, note: line.note });
+  const isMarked = line.text.length <= LONG_LINE && line.marks;
+  const cell = codeCell(line.text, {
+    marks: isMarked || !isMostlyAlike ? line.marks : ranges,
+    differing: ranges,
+    note: line.note,
+  });
   cell.classList.add(SIDES[side], row.same ? "same" : ["old", "new"][side]);
   return cell;
 }
 
 function splitRow(row) {
   const tone = (side) => (!row.lines[side] ? "absent" : row.same ? "" : ["old", "new"][side]);
-  return element("div", "row", ...[0, 1].flatMap((side) => [gutter(row.lines[side]?.number, tone(side)), cellOf(row, side)]));
+  return element(
+    "div",
+    "row",
+    ...[0, 1].flatMap((side) => [gutter(row.lines[side]?.number, tone(side)), cellOf(row, side)]),
+  );
 }
 
 /** `shown` has the sides that it stands for, which are both only if their texts are the same. */
@@ -78,7 +96,9 @@ function itemsOf(rows, mode) {
 /** The items, cut wherever their key changes. */
 function runsWhere(items, keyOf) {
   const runs = [];
-  items.map(keyOf).forEach((key, at, keys) => (at && key === keys[at - 1] ? runs.at(-1).push(items[at]) : runs.push([items[at]])));
+  items
+    .map(keyOf)
+    .forEach((key, at, keys) => (at && key === keys[at - 1] ? runs.at(-1).push(items[at]) : runs.push([items[at]])));
   return runs;
 }
 
@@ -86,7 +106,8 @@ const listOfItems = (items) => lazyList(items.length, LINE_HEIGHT, (at) => items
 
 function gapItem(rows, mode) {
   const renamed = rows.filter(isRenamed).length;
-  const label = counted(rows.length, "unchanged line") + (renamed ? `, ${renamed.toLocaleString("en")} with other names` : "");
+  const label =
+    counted(rows.length, "unchanged line") + (renamed ? `, ${renamed.toLocaleString("en")} with other names` : "");
   return { make: () => gapRow(label, () => listOfItems(itemsOf(rows, mode))) };
 }
 
@@ -102,13 +123,24 @@ function listingOf(step, change) {
   const near = new Set(rows.filter(isNear));
   const items = isUnknown
     ? sides.flat().map((line) => ({ row: { lines: [line] }, make: () => plainRow(line) }))
-    : runsWhere(rows, (row) => near.has(row)).flatMap((run) => (near.has(run[0]) || run.length < 3 ? itemsOf(run, mode) : gapItem(run, mode)));
+    : runsWhere(rows, (row) => near.has(row)).flatMap((run) =>
+        near.has(run[0]) || run.length < 3 ? itemsOf(run, mode) : gapItem(run, mode),
+      );
   const list = listOfItems(items);
-  const remark = !rows.length ? "The trace does not hold its text."
-    : isUnknown ? "The log does not hold its earlier version."
-    : change.whole ? "It is shown with all of its module."
-    : rows.every((row) => row.same) && "The text does not show what changed.";
-  const listing = element("div", `listing ${mode}`, remark && element("p", "remark", remark), element("div", "sides", ...labels), list);
+  const remark = !rows.length
+    ? "The trace does not hold its text."
+    : isUnknown
+      ? "The log does not hold its earlier version."
+      : change.whole
+        ? "It is shown with all of its module."
+        : rows.every((row) => row.same) && "The text does not show what changed.";
+  const listing = element(
+    "div",
+    `listing ${mode}`,
+    remark && element("p", "remark", remark),
+    element("div", "sides", ...labels),
+    list,
+  );
   listing.firstHit = () => {
     const hits = items.filter((item) => item.row && hasHit(item.row));
     return hits.length ? list.row(items.indexOf(hits.find((item) => !item.row.same) ?? hits[0])) : null;
@@ -117,7 +149,12 @@ function listingOf(step, change) {
 }
 
 function sectionOf(step, change, position) {
-  const summary = element("summary", "", element("b", "", change.name), element("span", change.kind, `${change.kind} ${change.amount}`));
+  const summary = element(
+    "summary",
+    "",
+    element("b", "", change.name),
+    element("span", change.kind, `${change.kind} ${change.amount}`),
+  );
   const section = element("details", "", summary);
   section.fill = () => {
     if (section.open && section.children.length === 1) section.append(listingOf(step, change));
@@ -137,7 +174,8 @@ function changesView(step) {
   list.reveal = (name) => {
     const position = list.functions.indexOf(name);
     if (position < 0) return;
-    for (const above of list.firstChild.children) above.fill(); // so that nothing moves afterwards
+    // Those above it that are open get their height now, so that nothing moves afterwards.
+    for (let at = 0; at < Math.min(position, OPEN_AT_FIRST); at++) list.row(at).fill();
     const section = Object.assign(list.row(position), { open: true });
     section.fill();
     list.querySelector("[aria-current]")?.removeAttribute("aria-current");

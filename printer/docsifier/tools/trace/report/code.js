@@ -11,7 +11,14 @@ const STRING = /(?<string>"""|"[^"\\]*(?:\\.[^"\\]*)*"?)/;
 const NUMBER = /(?<number>\b\d[\d.]*(?:e[-+]?\d+)?)/;
 const TOKENS = new RegExp(
   (trace.suffix === "mlir"
-    ? [/(?<comment>\/\/.*)/, STRING, /(?<value>%[\w$.#-]+)/, /(?<keyword>[@^#!][\w$.-]+)/, /(?<call>\b[a-z_]\w*\.[\w.]+|\b(?:module|return)\b)/, NUMBER]
+    ? [
+        /(?<comment>\/\/.*)/,
+        STRING,
+        /(?<value>%[\w$.#-]+)/,
+        /(?<keyword>[@^#!][\w$.-]+)/,
+        /(?<call>\b[a-z_]\w*\.[\w.]+|\b(?:module|return)\b)/,
+        NUMBER,
+      ]
     : [
         /(?<comment>#.*)/,
         STRING,
@@ -19,17 +26,21 @@ const TOKENS = new RegExp(
         /(?<call>@[\w.]+|\b[A-Za-z_][\w.]{0,200}(?=\())/,
         NUMBER,
       ]
-  ).map((each) => each.source).join("|"),
+  )
+    .map((each) => each.source)
+    .join("|"),
   "g",
 );
 
-const rangesOf = (text, pattern) => (pattern ? Array.from(text.matchAll(pattern), (hit) => [hit.index, hit.index + hit[0].length]) : []);
+const rangesOf = (text, pattern) =>
+  pattern ? Array.from(text.matchAll(pattern), (hit) => [hit.index, hit.index + hit[0].length]) : [];
 
 /** The nodes for the text from `start` to `end`. `layers` has, for each class, the ranges that get it. */
 function painted(text, start, end, layers) {
   const classes = new Array(end - start).fill("");
   for (const [name, ranges] of Object.entries(layers)) {
-    for (const [from, to] of ranges) for (let at = Math.max(from, start); at < Math.min(to, end); at++) classes[at - start] += ` ${name}`;
+    for (const [from, to] of ranges)
+      for (let at = Math.max(from, start); at < Math.min(to, end); at++) classes[at - start] += ` ${name}`;
   }
   const nodes = document.createDocumentFragment();
   for (let from = 0, to = 1; from < classes.length; to++) {
@@ -43,7 +54,8 @@ function painted(text, start, end, layers) {
 
 /** The ranges of a long line to fold: all that is far from its ends and from the `kept` ranges. */
 function foldsOf(text, kept) {
-  const whole = (at) => at + text.slice(at, at + 20).match(/^[\udc00-\udfff]?\w*/)[0].length; // not within a character, or a short word
+  // A fold starts and ends within no character, and no short word.
+  const whole = (at) => at + text.slice(at, at + 20).match(/^[\udc00-\udfff]?\w*/)[0].length;
   const folds = [];
   let shown = KEPT_AT_START;
   for (const [start, end] of [...kept, [text.length, text.length]].sort((a, b) => a[0] - b[0])) {
@@ -65,7 +77,9 @@ function codeCell(text, { marks = [], differing = null, note = "" } = {}) {
   cell.style.setProperty("--hang", `${Math.min(indent / 2 + 3, 26)}ch`);
   const isLong = text.length > (differing ? LONG_LINE : LONGEST_UNFOLDED);
   let at = 0;
-  for (const [start, end] of isLong ? foldsOf(text, [...(differing ?? marks), ...layers.hit.slice(0, MOST_HITS_UNFOLDED)]) : []) {
+  for (const [start, end] of isLong
+    ? foldsOf(text, [...(differing ?? marks), ...layers.hit.slice(0, MOST_HITS_UNFOLDED)])
+    : []) {
     const label = `⋯ ${counted(end - start, differing ? "unchanged character" : "more character")} ⋯`;
     const fold = button("elided", () => fold.replaceWith(painted(text, start, end, layers)), label);
     cell.append(painted(text, at, start, layers), fold);
@@ -80,7 +94,11 @@ const plainRow = (line) => element("div", "row plain", gutter(line.number), code
 
 /** Stands for some rows until it is clicked. */
 function gapRow(label, makeRows) {
-  const gap = element("div", "gap", button("", () => gap.replaceChildren(makeRows()), label));
+  const gap = element(
+    "div",
+    "gap",
+    button("", () => gap.replaceChildren(makeRows()), label),
+  );
   return gap;
 }
 

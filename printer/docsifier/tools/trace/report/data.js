@@ -7,13 +7,20 @@ const SCATTERED = [REST, "(module)"]; // the names that several sections of a mo
 const TROUBLE = ["failed", "unfinished", "truncated", "unreadable"];
 
 const functionNames = new Set(trace.functions);
-const rankOf = (name) => (trace.entries.includes(name) ? trace.entries.indexOf(name) : trace.entries.length + !functionNames.has(name));
+const rankOf = (name) =>
+  trace.entries.includes(name) ? trace.entries.indexOf(name) : trace.entries.length + !functionNames.has(name);
 const entryFirst = (items, nameOf = (name) => name) => [...items].sort((a, b) => rankOf(nameOf(a)) - rankOf(nameOf(b)));
 
 const steps = trace.steps;
 steps.forEach((step, at) => {
   const parent = steps[step.parent - 1];
-  Object.assign(step, { number: at + 1, parent, children: [], depth: parent ? parent.depth + 1 : 0, own: step.seconds });
+  Object.assign(step, {
+    number: at + 1,
+    parent,
+    children: [],
+    depth: parent ? parent.depth + 1 : 0,
+    own: step.seconds,
+  });
   step.changes = entryFirst(step.changes, (change) => change.name);
   parent?.children.push(step);
   if (parent?.own) parent.own = Math.max(0, parent.own - (step.seconds ?? 0));
@@ -22,10 +29,24 @@ const isTimed = steps.some((step) => step.seconds !== null);
 const totalTime = steps.reduce((sum, step) => sum + step.own, 0);
 
 /** Where the run ended badly, if it did. A failure outside any pass stands in the list like a step of its own. */
-const ending = trace.error && !trace.failure
-  ? { number: "end", name: "Outside any pass", state: "failed", note: trace.error, depth: 0, seconds: null, own: null,
-      before: null, after: null, module: null, changes: [], children: [], commands: [] }
-  : null;
+const ending =
+  trace.error && !trace.failure
+    ? {
+        number: "end",
+        name: "Outside any pass",
+        state: "failed",
+        note: trace.error,
+        depth: 0,
+        seconds: null,
+        own: null,
+        before: null,
+        after: null,
+        module: null,
+        changes: [],
+        children: [],
+        commands: [],
+      }
+    : null;
 const stops = ending ? [...steps, ending] : steps;
 const failure = ending ?? steps[trace.failure - 1];
 
@@ -45,7 +66,8 @@ const moments = [];
   const makers = new Map();
   for (const { step, finishes } of moments) {
     if (!finishes) step.source = makers.get(step.before);
-    else if (step.after !== null && (step.after !== step.before || !makers.has(step.after)) && !step.children.length) makers.set(step.after, step);
+    else if (step.after !== null && (step.after !== step.before || !makers.has(step.after)) && !step.children.length)
+      makers.set(step.after, step);
   }
 }
 
@@ -80,13 +102,19 @@ function openModule(module) {
   return opened.get(module);
 }
 
-const textOf = (module) => openModule(module).lines.map((line) => `${trace.lines[line]}\n`).join("");
-const functionsOf = (module) => entryFirst([...openModule(module).places.keys()].filter((name) => functionNames.has(name)));
+const textOf = (module) =>
+  openModule(module)
+    .lines.map((line) => `${trace.lines[line]}\n`)
+    .join("");
+const functionsOf = (module) =>
+  entryFirst([...openModule(module).places.keys()].filter((name) => functionNames.has(name)));
 
 /** The lines of one function or, for null, of the whole module. Their numbers are those in the module's text. */
 function linesOf(module, name) {
   if (module === null) return [];
   const { lines, places } = openModule(module);
   const ranges = name === null ? [[0, lines.length]] : (places.get(name) ?? []);
-  return ranges.flatMap(([start, end]) => lines.slice(start, end).map((line, at) => ({ number: start + at + 1, text: trace.lines[line] })));
+  return ranges.flatMap(([start, end]) =>
+    lines.slice(start, end).map((line, at) => ({ number: start + at + 1, text: trace.lines[line] })),
+  );
 }

@@ -1,6 +1,6 @@
 // The controls and the keys. Each changes the view, and the page is then made to show it.
 
-/** A held key, or a search being typed, is one entry in the history. Browsers refuse addresses as fast as keys repeat. */
+/** A held key, or a typed search, is one entry in the history. Browsers refuse addresses as fast as keys repeat. */
 let isRepeating = false;
 let isTyping = false;
 let isKeyInSelect = false;
@@ -13,7 +13,8 @@ function show() {
   showPlot();
   showStep();
   document.title = [view.step?.name, trace.name, "docsifier trace"].filter(Boolean).join(" · ");
-  if (wasInList || !focused.isConnected) ((!wasInList && byId(focused.id)) || markChosen())?.focus({ preventScroll: true });
+  if (wasInList || !focused.isConnected)
+    ((!wasInList && byId(focused.id)) || markChosen())?.focus({ preventScroll: true });
 }
 
 function showControls() {
@@ -21,9 +22,16 @@ function showControls() {
   const at = results.indexOf(view.step);
   byId("filter").value = view.filter;
   if (byId("search").value !== view.search) byId("search").value = view.search;
-  byId("count").value = !search.pattern ? "" : at < 0 ? counted(results.length, "step") : `${at + 1} of ${results.length}`;
+  byId("count").value = !search.pattern
+    ? ""
+    : at < 0
+      ? counted(results.length, "step")
+      : `${at + 1} of ${results.length}`;
   byId("previous").disabled = byId("next").disabled = !results.length;
-  Object.assign(byId("unfold"), { checked: Boolean(view.all) || view.order === "slowest", disabled: view.order === "slowest" });
+  Object.assign(byId("unfold"), {
+    checked: Boolean(view.all) || view.order === "slowest",
+    disabled: view.order === "slowest",
+  });
   const orders = choice("order", { pipeline: "In order", slowest: "Slowest" }, view.order, (order) => go({ order }));
   byId("order").replaceChildren(isTimed ? orders : element("span", "untimed", "This trace has no times"));
 }
@@ -137,8 +145,10 @@ function followAddress() {
 }
 
 function showFailure() {
-  const what = failure === ending ? ["The script failed ", linkTo(ending, "outside any pass")]
-    : [failure.state === "failed" ? "The compile failed in " : "The compile stopped in ", linkTo(failure)];
+  const what =
+    failure === ending
+      ? ["The script failed ", linkTo(ending, "outside any pass")]
+      : [failure.state === "failed" ? "The compile failed in " : "The compile stopped in ", linkTo(failure)];
   const why = (failure.note || trace.error).split("\n")[0];
   byId("failure").append(element("b", "", ...what), element("span", "", why));
   byId("failure").hidden = false;

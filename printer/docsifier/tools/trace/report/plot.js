@@ -21,7 +21,9 @@ function sizesOfSteps() {
 function captionPlot(step) {
   const size = plot.sizes[step?.number - 1] ?? null;
   const what = size === null ? "" : `${counted(size, "line")} at step ${step.number}`;
-  byId("plot").querySelector("figcaption").replaceChildren(element("b", "", `Size of ${view.filter || "the IR"}`), element("span", "", what));
+  byId("plot")
+    .querySelector("figcaption")
+    .replaceChildren(element("b", "", `Size of ${view.filter || "the IR"}`), element("span", "", what));
   const cursor = byId("plot").querySelector(".cursor");
   for (const end of ["x1", "x2"]) cursor.setAttribute(end, size === null ? -steps.length : step.number - 0.5);
 }
@@ -32,10 +34,17 @@ function drawPlot() {
   Object.assign(plot, { filter: view.filter, sizes });
   const runs = runsWhere([...sizes.keys()], (at) => sizes[at] === null).filter((run) => sizes[run[0]] !== null);
   const edge = (run) => run.map((at) => `${at},${most - sizes[at]} ${at + 1},${most - sizes[at]}`).join(" ");
-  const svg = drawn("svg", { viewBox: `0 ${-most / 20} ${steps.length} ${most * 1.05}`, preserveAspectRatio: "none", role: "img" });
+  const svg = drawn("svg", {
+    viewBox: `0 ${-most / 20} ${steps.length} ${most * 1.05}`,
+    preserveAspectRatio: "none",
+    role: "img",
+  });
   svg.ariaLabel = `Lines at each step, at most ${most}`;
   for (const run of runs) {
-    svg.append(drawn("polygon", { points: `${run[0]},${most} ${edge(run)} ${run.at(-1) + 1},${most}` }), drawn("polyline", { points: edge(run) }));
+    svg.append(
+      drawn("polygon", { points: `${run[0]},${most} ${edge(run)} ${run.at(-1) + 1},${most}` }),
+      drawn("polyline", { points: edge(run) }),
+    );
   }
   svg.append(drawn("line", { class: "cursor", y1: -most, y2: most }));
   const stepAt = (event) => {

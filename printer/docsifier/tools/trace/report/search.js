@@ -2,7 +2,7 @@
 
 const ORIGINS = ["In the input", "Already there", "Introduced", "Added again"];
 
-/** `results` maps steps, in the order in which things happened, to what was found: for each kind, in which functions. */
+/** `results` maps steps, in the order of events, to what was found: for each kind, in which functions. */
 const search = { key: null, pattern: null, results: new Map() };
 
 function runSearch(text, filter) {
@@ -16,11 +16,13 @@ function runSearch(text, filter) {
 function counter(pattern, filter) {
   const inLine = trace.lines.map((line) => line.match(pattern)?.length ?? 0);
   const inSection = trace.sections.map(([name, runs]) =>
-    filter && name !== filter ? 0 : sumOver(runs, (run) => sumOver(trace.runs[run], (line) => inLine[line])));
+    filter && name !== filter ? 0 : sumOver(runs, (run) => sumOver(trace.runs[run], (line) => inLine[line])),
+  );
   return (runs) => {
     const counts = new Map();
     for (const section of expanded(runs)) {
-      if (inSection[section]) counts.set(sectionName(section), (counts.get(sectionName(section)) ?? 0) + inSection[section]);
+      if (inSection[section])
+        counts.set(sectionName(section), (counts.get(sectionName(section)) ?? 0) + inSection[section]);
     }
     return counts;
   };
@@ -37,7 +39,8 @@ function resultsFor(pattern, filter) {
     const theirs = new Set(runsOf(other));
     return runsOf(module).filter((run) => !theirs.has(run));
   };
-  const within = (step) => step.children.flatMap((child) => [...Object.values(results.get(child) ?? {}).flat(), ...within(child)]);
+  const within = (step) =>
+    step.children.flatMap((child) => [...Object.values(results.get(child) ?? {}).flat(), ...within(child)]);
   for (const { step, finishes } of [...moments, ...(ending ? [{ step: ending, finishes: true }] : [])]) {
     const module = finishes ? step.after : step.before;
     if (finishes && step.before !== null && module !== null) {
@@ -50,14 +53,16 @@ function resultsFor(pattern, filter) {
       const told = new Set(old.size || fresh.size ? within(step) : []);
       for (const name of new Set([...fresh.keys(), ...old.keys()])) {
         const [was, is] = [old.get(name) ?? 0, fresh.get(name) ?? 0];
-        if (!told.has(name) && (is > was || (was && !is))) add(step, !is ? "Removed" : was ? "Added again" : "Introduced", name);
+        if (!told.has(name) && (is > was || (was && !is)))
+          add(step, !is ? "Removed" : was ? "Added again" : "Introduced", name);
       }
     } else if (module !== null && !seen.has(module)) {
       for (const name of countsIn(runsOf(module)).keys()) add(step, finishes ? "Already there" : "In the input", name);
     }
     seen.add(module);
     if (!finishes) continue;
-    if (step.state !== "stopped" && step.note.search(pattern) >= 0) add(step, TROUBLE.includes(step.state) ? "In the error" : "In the note");
+    if (step.state !== "stopped" && step.note.search(pattern) >= 0)
+      add(step, TROUBLE.includes(step.state) ? "In the error" : "In the note");
     if (step !== ending && step.name.search(pattern) >= 0) add(step, "In the name of the pass");
   }
   if (failure && trace.error.search(pattern) >= 0) add(failure, "In the error");
@@ -73,7 +78,11 @@ function placeOfResult(step) {
 
 function placeOfText(step, kind, name) {
   const isChange = kind !== "In the input" && step.changes.some((change) => change.name === name);
-  return { step, function: name, tab: isChange ? "changes" : ["In the input", "Removed"].includes(kind) ? "input" : "module" };
+  return {
+    step,
+    function: name,
+    tab: isChange ? "changes" : ["In the input", "Removed"].includes(kind) ? "input" : "module",
+  };
 }
 
 /** The step to go to first: where the text began, if it is in the IR at all. */

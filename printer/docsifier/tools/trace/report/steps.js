@@ -16,12 +16,21 @@ function standsOut(step) {
 
 function badgeOf(step) {
   if (TROUBLE.includes(step.state) || step.state === "stopped") return step.state;
-  if (search.results.has(step)) return Object.keys(search.results.get(step))[0].toLowerCase().replace(" of the pass", "");
-  return changesOf(step).length ? `${changesOf(step).length.toLocaleString("en")} fn` : step.state === "start" ? "first seen" : "";
+  if (search.results.has(step))
+    return Object.keys(search.results.get(step))[0].toLowerCase().replace(" of the pass", "");
+  return changesOf(step).length
+    ? `${changesOf(step).length.toLocaleString("en")} fn`
+    : step.state === "start"
+      ? "first seen"
+      : "";
 }
 
 function indented(text, depth) {
-  const label = element("span", "label", ...text.split(/(?<=[a-z][._])|(?<=[a-z])(?=[A-Z])/).flatMap((word) => [word, element("wbr")]));
+  const label = element(
+    "span",
+    "label",
+    ...text.split(/(?<=[a-z][._])|(?<=[a-z])(?=[A-Z])/).flatMap((word) => [word, element("wbr")]),
+  );
   label.style.setProperty("--depth", Math.min(depth, DEEPEST_INDENT));
   return label;
 }
@@ -31,7 +40,11 @@ function stepRow(step) {
   const kinds = [changesOf(step).length && "changed", TROUBLE.includes(step.state) && "bad"];
   const row = button(["step", ...kinds.filter(Boolean)].join(" "), () => go({ step, function: "" }));
   const badge = isRanked ? `${((100 * step.own) / (totalTime || 1)).toFixed(1)}%` : badgeOf(step);
-  row.append(element("span", "index", step !== ending && String(step.number)), indented(step.name, isRanked ? 0 : step.depth), element("span", "badge", badge));
+  row.append(
+    element("span", "index", step !== ending && String(step.number)),
+    indented(step.name, isRanked ? 0 : step.depth),
+    element("span", "badge", badge),
+  );
   if (isTimed) {
     const bar = element("i", "bar");
     bar.style.width = `${step.own > longest * SHORTEST_BAR ? (100 * step.own) / longest : 0}%`;
@@ -48,12 +61,19 @@ function foldRow(run) {
     listSteps();
     markChosen()?.focus({ preventScroll: true });
   };
-  return button("fold", unfold, element("span", "index"), indented(`▸ ${counted(run.length, `${what} pass`, `${what} passes`)}`, run[0].depth));
+  return button(
+    "fold",
+    unfold,
+    element("span", "index"),
+    indented(`▸ ${counted(run.length, `${what} pass`, `${what} passes`)}`, run[0].depth),
+  );
 }
 
 function listSteps() {
   const wanted = new Set();
-  for (const step of stops.filter((each) => view.all || each === view.step || outline.unfolded.has(each) || standsOut(each))) {
+  for (const step of stops.filter(
+    (each) => view.all || each === view.step || outline.unfolded.has(each) || standsOut(each),
+  )) {
     for (let each = step; each && !wanted.has(each); each = each.parent) wanted.add(each);
   }
   const isRanked = view.order === "slowest";

@@ -1,7 +1,11 @@
 // What is being looked at, and the address that says so.
 
 const PLAIN_VIEW = { function: "", filter: "", search: "", tab: "changes", order: "pipeline", all: "" };
-const CHOICES = { tab: ["changes", "module", "input"], order: ["pipeline", ...(isTimed ? ["slowest"] : [])], all: ["", "1"] };
+const CHOICES = {
+  tab: ["changes", "module", "input"],
+  order: ["pipeline", ...(isTimed ? ["slowest"] : [])],
+  all: ["", "1"],
+};
 
 /** `step` is null if the address names none. `problem` then says why. */
 const view = { step: null, problem: "", ...PLAIN_VIEW };
@@ -9,7 +13,9 @@ const view = { step: null, problem: "", ...PLAIN_VIEW };
 const changesOf = (step, filter = view.filter) => step.changes.filter((change) => !filter || change.name === filter);
 
 function addressOfView() {
-  const fields = Object.keys(PLAIN_VIEW).filter((key) => view[key] !== PLAIN_VIEW[key]).map((key) => [key, view[key]]);
+  const fields = Object.keys(PLAIN_VIEW)
+    .filter((key) => view[key] !== PLAIN_VIEW[key])
+    .map((key) => [key, view[key]]);
   return `#${new URLSearchParams([["step", view.step?.number ?? view.asked], ...fields])}`;
 }
 
@@ -21,7 +27,9 @@ function writeAddress(how) {
 /** A bare number, as in `#17`, is a step too. */
 function readAddress() {
   const hash = location.hash.slice(1);
-  const fields = new URLSearchParams(!hash ? { filter: trace.filter ?? "" } : hash.includes("=") ? hash : `step=${hash}`);
+  const fields = new URLSearchParams(
+    !hash ? { filter: trace.filter ?? "" } : hash.includes("=") ? hash : `step=${hash}`,
+  );
   for (const [key, plain] of Object.entries(PLAIN_VIEW)) {
     const value = fields.get(key) ?? plain;
     view[key] = CHOICES[key]?.includes(value) === false ? plain : value;
