@@ -74,10 +74,9 @@ def test_only_the_reader_and_its_generic_form_name_each_other():
     assert len(list(graphlib.TopologicalSorter(graph).static_order())) == len(MODULES)
 
 
-def test_one_import_reaches_the_fast_path():
-    assert [module for module, needs in NEEDS.items() if "docsifier.engine.print.fast_path" in needs] == [
-        "docsifier.engine"
-    ]
+def test_only_the_engine_s_entry_points_reach_the_fast_path():
+    users = [module for module, needs in NEEDS.items() if "docsifier.engine.print.fast_path" in needs]
+    assert sorted(users) == ["docsifier.engine", "docsifier.engine.print.reuse"]
 
 
 @pytest.mark.parametrize("dialect", ["tvmscript", "mlir", "onnx"])

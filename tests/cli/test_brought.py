@@ -26,7 +26,9 @@ def run(*arguments):
 
 
 def steps(*arguments):
-    return [" ".join(line.split()[1:]) for line in run("trace", *arguments).stdout.partition("\n\n")[0].split("\n")]
+    return [
+        " ".join(line.split()[1:]) for line in run("trace", "--all", *arguments).stdout.partition("\n\n")[0].split("\n")
+    ]
 
 
 def notebook(*sources):

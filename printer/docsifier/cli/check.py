@@ -9,7 +9,7 @@ import click
 
 from ..api import assert_reads_back
 from ..bridges.names import missing_names_in_text
-from ..engine.print.fast_path import script_if_sound
+from ..engine import script_if_sound
 from ..ir.verify import Diagnostic, has_lints
 from ..tools.extract import Snippet
 from ..tools.extract.splicing import faults_of

@@ -152,7 +152,7 @@ def test_the_dump_of_a_failure_marks_its_pass(traced):
 
 def test_dumps_that_no_longer_fit_in_memory_are_parsed_again(traced, monkeypatch):
     monkeypatch.setattr(model, "_CACHED_TEXT", 2)
-    trace = traced(*((f"after: P{value}", module(f=value)) for value in range(5)))
-    first = trace.steps[0].ir
-    assert all(ds.equal(step.ir, ds.parse(module(f=value))) for value, step in enumerate(trace.steps))
-    assert trace.steps[0].ir is not first
+    trace = traced(*((f"after: P{value}", module(f=value, g=9)) for value in range(5)))
+    first = trace.steps[1].ir["f"]
+    assert all(ds.equal(step.ir, ds.parse(module(f=value, g=9))) for value, step in enumerate(trace.steps))
+    assert trace.steps[1].ir["f"] is not first

@@ -1,4 +1,4 @@
-"""Shortcuts for sound IR. They change no text: to do without them, import `script` from script.py instead.
+"""Shortcuts for sound IR. They change no text: script.py, the careful printer, is their judge.
 
 Both give up at the first surprise, and the careful printer then starts afresh. docs/performance.md has their gains.
 

@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 import re
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from itertools import accumulate
 from typing import Any, NamedTuple
 
 from ...engine.read.origin import Origin
-from ...ir.modules import REST, put_together
+from ...ir.modules import REST, put_together, take_apart
 from ...syntax.errors import Limits, ParseError
 from ..extract import Snippet
 from ..extract.boundaries import OMISSION
 from .abridging import MEMBER, Abridger, Function, Run, joined
 from .dumps import Read, Texts, digest
-from .model import Program
+from .model import Part, Program, Recent
 
 _DEFINITION = re.compile(r"(.*)\n    def (\w+)[(\[]")
 _UNINDENTED = re.compile(r"\n[^ \n]")
@@ -31,6 +33,21 @@ class _Layout(NamedTuple):
         return f"{self.head}{joined(self.functions)}{self.tail}"
 
 
+class _Dump(NamedTuple):
+    textless: Snippet
+    layout: _Layout
+    rows: dict[Function, int]
+    """The line of its text on which each function starts."""
+
+    def with_only(self, functions: list[Function]) -> Snippet:
+        whole, rows = self.textless.origin, list(range(1, self.layout.head.count("\n") + 2))
+        for function in functions:
+            rows += range(self.rows[function], self.rows[function] + function.line_ends + 1)
+        lines = [whole.line_in_file(row) for row in rows]
+        text = self.layout._replace(functions=[(function, "") for function in functions]).text()
+        return replace(self.textless, text=text, origin=Origin(lines[0], [whole.margin(row) for row in rows], lines))
+
+
 class _Shell(NamedTuple):
     """The text around a module's functions."""
 
@@ -38,8 +55,8 @@ class _Shell(NamedTuple):
     tail: str
     first: Read
     """The first module that had it."""
-    members: list[str]
-    """Those that are not functions."""
+    others: dict[str, Part]
+    """All but its functions."""
     endings: set[tuple[Function, frozenset[str]]]
     """The last function and the decorators of each dump that was not cut short."""
 
@@ -51,6 +68,7 @@ class Modules:
         self._abridger, self._texts = abridger, Texts()
         self._functions: dict[bytes, Function] = {}
         self._shells: dict[bytes, _Shell] = {}
+        self._recent = Recent(times_the_usual=2)
         self._known: dict[tuple[object, ...], Read] = {}
 
     def read(self, snippet: Snippet) -> Read:
@@ -103,14 +121,36 @@ class Modules:
 
     def _whole(self, snippet: Snippet, layout: _Layout, shell: bytes) -> Read:
         found = self._texts.read(self._abridger.restored(snippet))
-        names = [function.name for function, _ in layout.functions]
-        if found.table is not None and found.program.functions[-len(names) :] == names:
-            self._shells.setdefault(
-                shell, _Shell(layout.head, layout.tail, found, found.program.functions[: -len(names)], set())
-            )
-            for function, _ in layout.functions:
-                function.parts[shell] = found.program.parts[function.name]
+        names, members = [function.name for function, _ in layout.functions], found.program.functions
+        if found.table is not None and members[-len(names) :] == names:
+            if shell not in self._shells:
+                others = {name: self._held(found.program.parts[name]) for name in [*members[: -len(names)], REST]}
+                self._shells[shell] = _Shell(layout.head, layout.tail, found, others, set())
+            self._keep(found.program, self._placed(snippet, layout), shell)
         return found
+
+    @staticmethod
+    def _held(part: Part) -> Part:
+        """To get it again would take parsing its whole module."""
+        return replace(part, load=partial(lambda node: node, part.load()))
+
+    def _placed(self, snippet: Snippet, layout: _Layout) -> _Dump:
+        lengths = [1 + each.line_ends + len(gap) for each, gap in layout.functions]
+        rows = accumulate(lengths, initial=layout.head.count("\n") + 2)
+        # As a script, a part of it is not held to have all that its banner announces.
+        textless = replace(snippet, text="", origin=self._abridger.origin(snippet), found_in="script")
+        return _Dump(textless, layout, dict(zip([each for each, _ in layout.functions], rows, strict=False)))
+
+    def _keep(self, program: Program, dump: _Dump, shell: bytes) -> None:
+        """Note what the new functions of a dump read as. Each can be read again without the others."""
+        head, tail = self._shells[shell][:2]
+        for function, row in dump.rows.items():
+            if shell not in function.parts:
+                part = program.parts[function.name]
+                alone = _Dump(dump.textless, _Layout(head, [], tail), {function: row})
+                load = partial(self._recent.load, (function, shell), partial(_read_again, alone, function, part))
+                self._recent[function, shell] = part.load(), function.size
+                function.parts[shell] = replace(part, load=load)
 
     def _from_parts(self, snippet: Snippet, layout: _Layout, shell: bytes) -> Read | None:
         functions = [function for function, _ in layout.functions]
@@ -127,9 +167,9 @@ class Modules:
             return None
         if is_new and not self._read_new(snippet, layout, shell):
             return None
-        parts = {name: first.program.parts[name] for name in others}
+        parts = {name: part for name, part in others.items() if name != REST}
         parts |= {function.name: function.parts[shell] for function in functions}
-        parts[REST] = first.program.parts[REST]
+        parts[REST] = others[REST]
 
         def load() -> Any:
             return put_together({name: part.load() for name, part in parts.items()}, first.table or "")
@@ -146,30 +186,28 @@ class Modules:
         for function, _ in layout.functions:
             if shell in function.parts and function.size < probes.get(function.decorator, _NO_PROBE).size:
                 probes[function.decorator] = function
-        starts = accumulate([1 + each.line_ends + len(gap) for each, gap in layout.functions], initial=0)
-        rows, kept = list(range(1, (top := layout.head.count("\n") + 2))), Run()
-        for start, (function, gap) in zip(starts, layout.functions, strict=False):
-            if shell not in function.parts or probes.get(function.decorator) is function:
-                kept.append((function, gap))
-                rows += range(top + start, top + start + 1 + function.line_ends + len(gap))
-        whole = self._abridger.origin(snippet)
-        lines = [whole.line_in_file(row) for row in rows]
-        origin = Origin(lines[0], [whole.margin(row) for row in rows], lines)
-        text = layout._replace(functions=kept).text()
-        if OMISSION.search(text):
-            return False
-        try:  # as a script, it is not held to have all that its banner announces
-            parts = self._texts.read(replace(snippet, text=text, origin=origin, found_in="script"))
+        dump = self._placed(snippet, layout)
+        chosen = [each for each in dump.rows if shell not in each.parts or probes.get(each.decorator) is each]
+        shorter = dump.with_only(chosen)
+        try:
+            found = None if OMISSION.search(shorter.text) else self._texts.read(shorter).program
         except ParseError:
             return False
-        found = parts.program.parts
-        if any(function.name not in found for function, _ in kept):
+        if found is None or any(function.name not in found.parts for function in chosen):
             return False
-        if not all(probe.parts[shell].same_as(found[probe.name]) for probe in probes.values()):
+        if not all(probe.parts[shell].same_as(found.parts[probe.name]) for probe in probes.values()):
             return False
-        for function, _ in kept:
-            function.parts.setdefault(shell, found[function.name])
+        self._keep(found, dump, shell)
         return True
+
+
+def _read_again(dump: _Dump, function: Function, part: Part) -> tuple[Any, int]:
+    """Alone if it reads the same so, and otherwise with those that it was first read with."""
+    with suppress(ParseError, KeyError):
+        pieces = take_apart(dump.with_only([function]).parse())
+        if pieces.fingerprint(function.name) == part.fingerprint:
+            return pieces.parts[function.name], function.size
+    return part.load(), function.size
 
 
 _NO_PROBE = Function("", "", _LARGEST_PROBE, 0, str)

@@ -29,8 +29,9 @@ _CACHED_ANYWAY = 2  # the two sides of a comparison
 class Recent(LRUCache[Hashable, tuple[Any, int]]):
     """The IR that was used last. A long trace has too much to keep, so the rest is parsed again when wanted."""
 
-    def __init__(self) -> None:
-        super().__init__(_CACHED_TEXT, lambda entry: min(entry[1], _CACHED_TEXT // _CACHED_ANYWAY))
+    def __init__(self, times_the_usual: int = 1) -> None:
+        size = times_the_usual * _CACHED_TEXT
+        super().__init__(size, lambda entry: min(entry[1], size // _CACHED_ANYWAY))
 
     def load(self, key: Hashable, parse: Callable[[], tuple[Any, int]]) -> Any:
         """`parse` gives the value and the length of its text."""
@@ -175,6 +176,7 @@ class Trace:
     """The recorded script and its arguments."""
     by_run: bool = field(default=False, repr=False, init=False)
     """Whether `docsifier run` is known to have recorded it, so that `command` runs the same steps again."""
+    _printers: dict[tuple[type, bool], engine.Printer] = field(default_factory=dict, repr=False, init=False)
 
     def failure(self) -> Step | None:
         """The step that the run ended in. A pass that failed earlier, and was recovered from, is not that."""
@@ -236,4 +238,6 @@ class Trace:
     def script(self, ir: object, *, show_meta: bool = False) -> str:
         if (format := format_of(dialect_of(ir))) is not None and format.listing is not None:
             return str(format.write(ir)).removesuffix("\n")
-        return engine.script(ir, self.dialect, Options(show_meta=show_meta), default_dialect)
+        if (key := (type(ir), show_meta)) not in self._printers:
+            self._printers[key] = engine.Printer(self.dialect, Options(show_meta=show_meta), default_dialect)
+        return self._printers[key](ir)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
@@ -11,7 +11,7 @@ from itertools import groupby, takewhile
 from typing import Any, Literal
 
 from ... import engine
-from ...dialects import conventions_of, format_of, or_default
+from ...dialects import conventions_of, dialect_of, format_of, or_default
 from ...engine.tables import listed
 from ...ir.equality import equal
 from ...ir.markers import Unknown
@@ -19,8 +19,7 @@ from ...ir.modules import REST, Kind
 from ...ir.traverse import rewrite, walk
 from .amounts import script_lines
 from .model import Part, Program, Step, Trace, differences
-
-_DEFINITION = re.compile(r"( *)def +([^\s(\[]+)")
+from .sections import sections_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,31 +81,22 @@ def _places(trace: Trace, program: Program, text: str) -> dict[str, str]:
     whole = program.source() if program.source else trace.script(program.load())
     if text not in whole:
         return {}
-    sections = _sections(whole)
+    rest = program.parts[REST].load() if REST in program.parts else None
+    around = set() if rest is None else set(trace.script(rest).split("\n"))
+    sections = defaultdict[str, list[str]](list)
+    for name, lines in sections_of(whole + "\n", program.functions, around, format_of(dialect_of(rest))):
+        is_function = name in program.parts and name != REST
+        own = [line for line in lines.split("\n") if is_function or not line.startswith("#")]
+        sections[name if is_function else REST] += own
     if not sections.keys() >= set(program.functions):
-        sections = {name: script_lines(trace, part) for name, part in program.parts.items()}
+        sections.clear()
+        sections |= {name: script_lines(trace, part) for name, part in program.parts.items()}
     return {name: line for name, lines in sections.items() if (line := _line_with(text, lines)) is not None}
 
 
 def _line_with(text: str, lines: list[str]) -> str | None:
     joined = "\n".join(lines)
     return lines[joined.count("\n", 0, at)].strip() if (at := joined.find(text)) >= 0 else None
-
-
-def _sections(whole: str) -> dict[str, list[str]]:
-    sections: dict[str, list[str]] = {REST: []}
-    current, indent, decorators = REST, -1, list[str]()
-    for line in whole.split("\n"):
-        if line.strip() and len(line) - len(line.lstrip()) <= indent and not line.lstrip().startswith(")"):
-            current, indent = REST, -1
-        if current == REST and (match := _DEFINITION.match(line)):
-            current, indent = match[2], len(match[1])
-        if current == REST and line.lstrip().startswith("@"):
-            decorators.append(line)
-        elif current != REST or not line.startswith("#"):
-            sections.setdefault(current, []).extend([*decorators, line])
-            decorators = []
-    return sections
 
 
 @dataclass(frozen=True, slots=True)

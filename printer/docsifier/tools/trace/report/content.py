@@ -10,8 +10,8 @@ from ....ir.schema import is_variable
 from ....ir.traverse import children, walk
 from ..listing import amount, state_of, summary
 from ..model import Program, Step, Trace
+from ..sections import UNPLACED
 from .commands import Commands
-from .members import UNPLACED
 from .sides import comparison
 from .texts import Texts
 

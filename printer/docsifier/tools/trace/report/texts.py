@@ -10,7 +10,7 @@ from ....engine import comments
 from ....engine.formats import Format
 from ....ir.modules import REST
 from ..model import Part, Program, Trace
-from .members import Section, sections_of, table_in
+from ..sections import Section, sections_of, table_in
 
 T = TypeVar("T", bound=Hashable)
 

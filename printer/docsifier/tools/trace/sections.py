@@ -8,8 +8,8 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from functools import cache
 
-from ....engine.formats import Format
-from ....ir.modules import REST
+from ...engine.formats import Format
+from ...ir.modules import REST
 
 BETWEEN, CONSTANTS, UNPLACED = "", "(constants)", "(module)"
 """Beside functions and `REST`: blank lines, the table of constants, and a rest that may still hold functions."""
