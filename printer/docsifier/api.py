@@ -1,4 +1,4 @@
-"""The library's entry points. They supply the default dialect, and take live TVM objects as well as IR."""
+"""The library's entry points. They supply the default dialect, and take foreign objects as well as IR."""
 
 from __future__ import annotations
 
@@ -6,13 +6,19 @@ from typing import Any
 
 from . import engine
 from .bridges import adopt, is_live
-from .dialects import default_dialect
+from .dialects import default_dialect, format_of, recognise
 from .engine import Options
+from .engine.formats import Input
 from .engine.tables import Dialects, listed
 from .ir import equality
 from .ir import verify as verifying
+from .ir.copies import Lockstep
 from .ir.stack import collector_paused
 from .syntax.errors import UNLIMITED, Limits, ParseError
+from .syntax.parse import normalise_line_ends
+from .syntax.size import check_size
+
+_LOOKED_AT = 1 << 15  # characters
 
 
 def script(ir: object, dialect: Dialects | None = None, **options: Any) -> str:
@@ -24,7 +30,7 @@ def script(ir: object, dialect: Dialects | None = None, **options: Any) -> str:
     if is_live(ir):
         with collector_paused():  # until the converted IR is gone, or the collector would go through it all
             return _script_live(ir, dialect, chosen)
-    return engine.script(ir, dialect, chosen, default_dialect)
+    return engine.script(adopt(ir), dialect, chosen, default_dialect)
 
 
 def _script_live(live: object, dialect: Dialects | None, options: Options) -> str:
@@ -49,10 +55,20 @@ def parse(
     filename: str = "<string>",
     limits: Limits | None = None,
 ) -> Any:
-    """The IR of one program, by default in TVMScript. Nothing in the text is run. Raises ParseError.
+    """The IR of one program. Nothing in the text is run. Raises ParseError.
 
-    Every statement gets a span; with `spans=True`, every node does. `filename` appears in spans and errors.
+    Without a dialect, it is TVMScript unless it shows itself to be MLIR, or the script of MLIR or ONNX. Every statement
+    gets a span; with `spans=True`, every node of a script does. `filename` appears in spans and errors.
     """
+    if dialect is None and isinstance(text, str):
+        dialect, is_script = recognise(text[:_LOOKED_AT].removeprefix("\ufeff").split("\n")) or (None, True)
+        if not is_script and (format := format_of(dialect)) is not None:
+            text = normalise_line_ends(text)
+            try:
+                check_size(text, limits or Limits())
+                return format.read(Input(text, filename, limits or Limits()))
+            except ParseError as error:
+                raise error.locate(text, filename) from None
     return engine.parse(
         text, default_dialect() if dialect is None else dialect, spans=spans, filename=filename, limits=limits
     )
@@ -81,16 +97,26 @@ def assert_roundtrip(ir: object, dialect: Dialects | None = None) -> None:
     assert_reads_back(ir, dialect, generic=True)
 
 
-def assert_reads_back(ir: object, dialect: Dialects | None, *, generic: bool = False) -> None:
-    """As `assert_roundtrip`, for one of the two forms. The generic one takes several times the time and memory."""
+def assert_reads_back(
+    ir: object,
+    dialect: Dialects | None,
+    *,
+    generic: bool = False,
+    text: str | None = None,
+    memo: dict[Any, Any] | None = None,
+) -> None:
+    """As `assert_roundtrip`, for one of the two forms. The generic one takes several times the time and memory.
+
+    A caller that has printed it already gives the `text`, and all its dialects.
+    """
     __tracebackhide__ = True
-    dialects = [*listed(dialect), *engine.dialects_of(ir)] or None
-    form, text = "generic form" if generic else "text", script(ir, dialects, generic=generic)
+    dialects = [*listed(dialect), *([] if text else engine.dialects_of(ir))] or None
+    form, text = "generic form" if generic else "text", text or script(ir, dialects, generic=generic)
     try:
-        again = parse(text, dialects, limits=UNLIMITED)
+        again = engine.parse(text, dialects or default_dialect(), limits=UNLIMITED, memo=memo)
     except ParseError as error:
         raise AssertionError(f"the {form} does not parse:\n{error}") from None
-    if not equal(again, ir):
+    if not (Lockstep().copies(again, ir) or equal(again, ir)):
         raise AssertionError(f"the {form} reads back as different IR:\n{_contrast(ir, again, dialects, text)}")
 
 

@@ -12,11 +12,12 @@ from typing import Any
 
 import click
 
+from ..dialects import BUILT_IN, built_in
 from ..engine import Dialect
 from ..syntax.errors import Limits, ParseError
-from ..tools.extract import Snippet, extract_file
+from ..tools.extract import Snippet, extract_abridged, extract_file
 from ..tools.extract.choosing import only, pick, split_choice
-from ..tools.files import InputError, name_of
+from ..tools.files import Abridge, InputError, name_of
 
 OK, DIFFERS, UNUSABLE = 0, 1, 2
 
@@ -30,10 +31,10 @@ class Reading:
     dialect_references: tuple[str, ...] = ()
     """The dialects as the command line named them, for other processes to import."""
 
-    def stream(self, path: str) -> Iterator[Snippet]:
+    def stream(self, path: str, abridge: Abridge = iter) -> Iterator[Snippet]:
         """The programs of a file or a folder of dumps, one at a time. `FILE:N` and `FILE:LABEL` give only those."""
         path, choice = split_choice(path)
-        found = extract_file(path, self.dialects, limits=self.limits)
+        found = extract_abridged(path, self.dialects, self.limits, abridge)
         return found if choice is None else pick(found, choice, name_of(path))
 
     def program(self, path: str) -> Snippet:
@@ -64,7 +65,7 @@ def load_object(reference: str) -> Any:
 def _dialects(_ctx: click.Context, _param: click.Parameter, references: tuple[str, ...]) -> dict[str, Dialect]:
     dialects = {}
     for reference in references:
-        dialects[reference] = dialect = load_object(reference)
+        dialects[reference] = dialect = built_in(reference) if reference in BUILT_IN else load_object(reference)
         if not isinstance(dialect, Dialect):
             raise click.BadParameter(f"'{reference}' is a {type(dialect).__name__}, not a Dialect")
     return dialects
@@ -74,7 +75,7 @@ def reads_programs(command: Callable[..., int]) -> Callable[..., None]:
     """Add the options for reading, pass them as `reading`, and exit with the status that the command returns."""
 
     @click.option("--dialect", "dialects", multiple=True, callback=_dialects, metavar="MODULE:NAME",
-                  help="Read this dialect instead of TVMScript. Repeat it to combine several.")  # fmt: skip
+                  help="Your own dialect, or mlir or onnx where a file does not show that. Repeatable.")  # fmt: skip
     @click.option("--max-size", type=click.IntRange(min=1), default=Limits().max_size, metavar="BYTES",
                   help="Refuse a larger program, after decompression.", show_default=True)  # fmt: skip
     @click.option("--max-depth", type=click.IntRange(min=1), default=Limits().max_depth, metavar="LEVELS",

@@ -11,7 +11,8 @@ import click
 
 from ..syntax.highlight import display, wants_colour
 from ..tools.diff.text import painted
-from ..tools.files import STDIN, InputError, name_of
+from ..tools.extract import Snippet
+from ..tools.files import STDIN, Abridge, InputError, name_of
 from ..tools.trace import Trace
 from ..tools.trace.folder import belongs_to, is_trace_folder, read_folder
 from ..tools.trace.listing import Listing, amount, summary
@@ -78,7 +79,7 @@ def command(
     if number is not None:
         return _show(trace, number, function)
     if page is not None:
-        status = _write_page(trace, page, function)
+        status = _write_page(trace, page, function, reading)
     elif other is not None:
         status = _compare(listing, traces[1])
     elif text is not None:
@@ -107,7 +108,11 @@ def _with_progress(items: Iterable[T], what: str) -> Iterator[T]:
 def read_any_trace(source: str, reading: Reading) -> Trace:
     if is_trace_folder(source):
         return read_folder(source, reading.dialects, reading.limits)
-    return read_log(_with_progress(reading.stream(source), "Reading dumps"), name_of(source), reading.dialects)
+
+    def dumps(abridge: Abridge) -> Iterable[Snippet]:
+        return _with_progress(reading.stream(source, abridge), "Reading dumps")
+
+    return read_log(dumps, name_of(source), reading.dialects)
 
 
 def _echo(lines: Iterable[str], listing: Listing) -> None:
@@ -160,8 +165,8 @@ def _show(trace: Trace, number: int, function: str | None) -> int:
     return OK
 
 
-def _write_page(trace: Trace, page: str, function: str | None) -> int:
-    html = html_report(trace, _with_progress(trace.steps, "Writing the report"), function)
+def _write_page(trace: Trace, page: str, function: str | None, reading: Reading) -> int:
+    html = html_report(trace, _with_progress(trace.steps, "Writing the report"), function, reading.dialect_references)
     if page == STDIN:
         click.echo(html.encode(), nl=False)
         return OK

@@ -6,15 +6,17 @@ import dataclasses
 import enum
 import importlib
 import sys
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, TypeAlias, TypeVar, dataclass_transform, overload
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar, dataclass_transform, overload
 
 from ..ir import codecs, schema
+from ..ir.adapters import Adapter, adapters
 from ..ir.equality import give_equality
 from ..ir.nodes import node_class
 from ..syntax import doc
 from ..syntax.identifiers import is_legal_name
 from .conventions import Conventions
+from .formats import Format
 from .options import Options
 
 T = TypeVar("T")
@@ -28,6 +30,18 @@ Repair: TypeAlias = tuple[str, Callable[[list[doc.Stmt]], None]]
 P = TypeVar("P", bound=PrintRule)
 R = TypeVar("R", bound=ReadRule)
 F = TypeVar("F", bound=Callable[..., Any])
+
+
+class Reuse(NamedTuple):
+    """A dialect's promise that lets the printer reuse text from an earlier version of a program.
+
+    Its nodes never change, and the rules for one function share nothing with the others but through `d.consult`.
+    """
+
+    compositional: frozenset[type]
+    """The expressions whose rules go by nothing but the node, the token, `context` and the text of their parts."""
+    context: Callable[[Any], Hashable]
+    """Given `d` before a function, all else that its text depends on."""
 
 
 class Dialect:
@@ -51,8 +65,11 @@ class Dialect:
         r"""Whether `\xC3\xAF` in a string means UTF-8 bytes."""
         self.conventions: Conventions | None = None
         """What the tools need to find its programs in other text."""
+        self.format: Format | None = None
+        """The form that its programs have outside docsifier, if that is no script."""
+        self.reuse: Reuse | None = None
         self.deferred: dict[str, str] = {}
-        """The modules that set its `"conventions"`, `"reductions"` and `"passes"`, to be imported when needed."""
+        """The modules that set its `"conventions"`, `"format"`, `"reductions"` and `"passes"`, imported on need."""
         self.schemas: dict[str, schema.Schema] = {}
         self.enums: dict[str, type[enum.Enum]] = {}
         self.codecs: dict[str, codecs.Codec] = {}
@@ -63,6 +80,7 @@ class Dialect:
         self.reductions: dict[type, list[Callable[..., Iterable[object]]]] = {}
         self.menders: dict[type, list[Callable[..., object]]] = {}
         self.stand_ins: dict[type, list[Callable[..., Iterable[object]]]] = {}
+        self.preparers: dict[str, list[Callable[[Any], Any]]] = {}
         self.converters: list[Callable[[Any, Options], Any]] = []
         self.repairers: list[Callable[[str], Repair | None]] = []
         self.print_hooks: list[Callable[[Any], None]] = []
@@ -80,7 +98,7 @@ class Dialect:
         """Make a class a frozen, slotted dataclass, and a node of this dialect. It gains a `span` field.
 
         A `variable` is its identity, and prints as a name. A `statement` gets a line of its own in generic form.
-        Subclasses inherit both.
+        One that is both is defined where it stands in a `Def` list, and used anywhere else. Subclasses inherit both.
         """
         local_names = _callers_names()
 
@@ -147,6 +165,10 @@ class Dialect:
             del schema.kinds[known]
             schema.schemas.pop(known, None)
 
+    def adapt(self, cls: type[T], convert: Callable[[T], object], restore: Callable[[Any], T] | None = None) -> None:
+        """Let the library take a `cls` wherever it takes a program. `reduce` gives its test what `restore` makes."""
+        adapters[cls] = Adapter(convert, restore)
+
     def prints(self, *classes: type, token: str = "") -> Callable[[P], P]:
         """Register `rule(node, d)`, which returns an expression, a statement, a list of statements, or None to decline.
 
@@ -179,13 +201,19 @@ class Dialect:
         """Register `lint(node)`, which yields `(culprit, message)` pairs for `verify`. Printing ignores them."""
         return _adding_to(self._schema(cls).lints)
 
-    def excuses(self, *classes: type) -> Callable[[F], F]:
+    def excuses(self, *classes: type, of: type | None = None) -> Callable[[F], F]:
         """Register `excuse(node)`, which yields `(holder, name)` for each mention in it that needs no definition.
 
         `name` is a variable or a FreeName, and `holder` the node in whose field it is. A definition that is yielded
-        may be a variable's second.
+        may be a variable's second. With `of`, it is asked only if the program has a node of that class.
         """
-        return _adding_to(*(self._schema(cls).excuses for cls in classes))
+
+        def add(rule: F) -> F:
+            for cls in classes:
+                self._schema(cls).excuses.append((rule, of))
+            return rule
+
+        return add
 
     def canonicalises(self, *classes: type) -> Callable[[F], F]:
         """Register `canonical(node)`, which gives the node that `equal` and `diff` take this one for.
@@ -214,6 +242,10 @@ class Dialect:
     def stands_in(self, *classes: type) -> Callable[[F], F]:
         """Register `stand_in(node, variable)`, which yields values for a variable whose definer `reduce` removed."""
         return _adding_to(*(self.stand_ins.setdefault(cls, []) for cls in classes))
+
+    def prepares(self, tool: Literal["diff", "reduce"]) -> Callable[[F], F]:
+        """Register `prepare(ir)`, which gives what a tool is to work on in place of a program of this dialect."""
+        return _adding_to(self.preparers.setdefault(tool, []))
 
     def converts(self, hook: F) -> F:
         """Register `convert(ir, options)`, which gives the IR to print when the option `spelling` is set."""

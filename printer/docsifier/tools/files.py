@@ -11,16 +11,21 @@ import os
 import re
 import sys
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 from typing import Any, cast
 
 from ..syntax.errors import Limits
 
 STDIN = "-"
 
+Abridge = Callable[[Iterator[str]], Iterator[str]]
+"""From the chunks of a text to those of a shorter one."""
+
 _CHUNK = 1 << 16
+_LARGEST_BINARY = 1 << 31  # bytes, unless a limit is given; weights take no more memory than they do room
 _LINE_END = re.compile(r"\r\n?|\n")
 _CONTROL = re.compile(r"[\0-\x07\v\x0e-\x1a\x1c-\x1f]")
 _PADDING = re.compile(rb"\A\0{4,}")  # left in a log that was truncated while it was being written
@@ -99,16 +104,23 @@ def read_lines(path: str | os.PathLike[str], limits: Limits | None = None) -> It
 
     A byte that is not text comes out as a lone surrogate, since in a log it is rarely part of a program.
     """
+    return cast("Iterator[str]", read_lines_or_bytes(path, limits, lambda _start: False))
+
+
+def read_lines_or_bytes(
+    path: str | os.PathLike[str], limits: Limits | None, is_binary: Callable[[bytes], object], abridge: Abridge = iter
+) -> Iterator[str | bytes]:
+    """As `read_lines`, unless `is_binary(start)` holds. Then the only item is all the bytes."""
     most, name, blank = (limits or Limits()).max_size, name_of(path), True
     with _opened(path) as (file, _):
         chunk = file.read(_CHUNK)
+        if chunk and is_binary(chunk):
+            yield _at_most(file, _LARGEST_BINARY if most == Limits().max_size else most, name, chunk)
+            return
         _refuse_binary(chunk, name)
-        encoding = encoding_of(chunk)
-        errors = "surrogateescape" if encoding.startswith("utf-8") else "replace"
-        decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(errors), translate=True)
         size, unfinished = 0, list[str]()
-        while chunk:
-            *lines, rest = decoder.decode(chunk).split("\n")
+        for text in abridge(_decoded(chunk, file)):
+            *lines, rest = text.split("\n")
             if lines:
                 lines[0], unfinished, size = "".join([*unfinished, lines[0]]), [], 0
             unfinished.append(rest)
@@ -117,11 +129,20 @@ def read_lines(path: str | os.PathLike[str], limits: Limits | None = None) -> It
                 raise InputError(f"{name}: a line has more than {most:,} characters; raise --max-size to read it")
             blank = blank and not any(line.strip() for line in [*lines, rest])
             yield from lines
-            chunk = file.read1(_CHUNK)
-        if last := "".join([*unfinished, decoder.decode(b"", final=True)]):
-            yield last.removesuffix("\n")
+        if last := "".join(unfinished):
+            yield last
     if blank:
         raise InputError(f"{name}: the file is empty")
+
+
+def _decoded(chunk: bytes, file: io.BufferedIOBase) -> Iterator[str]:
+    encoding = encoding_of(chunk)
+    errors = "surrogateescape" if encoding.startswith("utf-8") else "replace"
+    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(errors), translate=True)
+    while chunk:
+        yield decoder.decode(chunk)
+        chunk = file.read1(_CHUNK)
+    yield decoder.decode(b"", final=True)
 
 
 def reason_of(error: OSError) -> str:
@@ -146,9 +167,9 @@ def _opened(path: str | os.PathLike[str]) -> Iterator[tuple[io.BufferedIOBase, b
         raise InputError(f"{name_of(path)}: {reason_of(error)}") from None
 
 
-def _at_most(file: io.BufferedIOBase, most: int, name: str) -> bytes:
+def _at_most(file: io.BufferedIOBase, most: int, name: str, start: bytes = b"") -> bytes:
     chunks, size = [], 0
-    while chunk := file.read(_CHUNK):
+    for chunk in chain([start], iter(lambda: file.read(_CHUNK), b"")):
         chunks.append(chunk)
         size += len(chunk)
         if size > most:

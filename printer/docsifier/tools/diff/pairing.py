@@ -8,6 +8,7 @@ from typing import Any
 
 from ...ir.schema import NODE, SEQUENCE, VARIABLE, kinds, name_hint, read, schemas
 from ...ir.stack import STRIDE, deeper
+from ...ir.traverse import children, defined_by, fields_of
 from .align import UNPAIRED, Partner, Run, align
 from .shapes import Shapes, header, likeness
 
@@ -35,6 +36,13 @@ class Pairing:
         self.backward.pop(self.forward.get(id(u), 0), None)
         self.forward.pop(self.backward.get(id(v), 0), None)
         self.forward[id(u)], self.backward[id(v)] = id(v), id(u)
+
+    def bind_labels(self, x: object, y: object) -> None:
+        """Those of two blocks that correspond, before any jump to them is compared."""
+        for field in fields_of(x) if type(x) is type(y) else ():
+            u, v = read(x, field.name), read(y, field.name)
+            if field.label and self.unbound(u, v) and self.left.declared(u) == self.right.declared(v):
+                self.bind(u, v)
 
     def unbound(self, u: object, v: object) -> bool:
         return id(u) not in self.forward and id(v) not in self.backward
@@ -95,12 +103,23 @@ class Pairing:
         return len(xs) == len(ys)
 
     def in_order(
-        self, xs: Sequence[Any], ys: Sequence[Any], *, headers: bool = False, names: Sequence[dict[int, str]] = ()
+        self,
+        xs: Sequence[Any],
+        ys: Sequence[Any],
+        *,
+        headers: bool = False,
+        names: Sequence[dict[int, str]] = (),
+        moves: bool = False,
     ) -> list[Run]:
-        """Pair two lists by position. With `headers`, bodies are left aside. `names` has each side's functions."""
+        """Pair two lists by position. With `headers`, bodies are left aside. `names` has each side's functions.
+
+        With `moves`, an item that the other list has too has rather moved than become another kind of operation.
+        """
         if not xs or not ys or len(xs) == len(ys) == 1:
             return [(0, 0, 1)] if xs and ys else []
         left, right = _Items(self.left, xs, headers), _Items(self.right, ys, headers)
+
+        common = set(left.keys).intersection(right.keys) if moves else set()
 
         def cost(i: int, j: int, partner: Partner) -> int:
             x, y = xs[i], ys[j]
@@ -109,6 +128,8 @@ class Pairing:
                     return 2 * UNPAIRED if headers else _UNRELATED
                 if names and id(x) in names[0] and names[0][id(x)] == names[1].get(id(y)):
                     return _SUSPECT
+                if (left.keys[i] in common or right.keys[j] in common) and _kind(x) != _kind(y):
+                    return 2 * UNPAIRED
                 alike = likeness(left.features(i), right.features(j))
                 return _EDITED + round((1 - alike) * (_UNRELATED - 1 - _EDITED))
             price = int(kinds[type(x)] == VARIABLE and self.unbound(x, y) and name_hint(x) != name_hint(y))
@@ -120,6 +141,8 @@ class Pairing:
                         return _REWIRED
                 elif (left.first[u], right.first[v]) == (i, j):
                     price = price if self.left.uses[u] == self.right.uses[v] else _SUSPECT
+                elif left.first[u] > i and right.first[v] > j:
+                    continue
                 elif partner(left.first[u]) != right.first[v]:
                     return _REWIRED
             return price
@@ -191,14 +214,22 @@ class _Items:
             for item in items
         ]
         self.first: dict[int, int] = {}
-        """The item that first mentions each variable, which is the one that defines it if any does."""
+        """For each variable, the block that defines it, or else the item that first mentions it."""
         for position in reversed(range(len(items))):
             for variable in self.variables[position]:
                 self.first[variable] = position
+        for position, item in enumerate(items):
+            if kinds[type(item)] == NODE and schemas[type(item)].is_block:
+                self.first |= dict.fromkeys(map(id, defined_by(item)), position)
         self._shapes, self._items = shapes, [header(item) for item in items] if headers else items
 
     def features(self, position: int) -> frozenset[int]:
         return self._shapes.features(self._items[position])
+
+
+def _kind(node: object) -> object:
+    """The first string of a node, which names its operation."""
+    return next((value for value in children(node, hints=False) if type(value) is str), None)
 
 
 def _nameless(shapes: Shapes, item: Any) -> Hashable:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...bridges import adopt
+from ...dialects import dialect_of, format_of, prepared
 from ...engine.options import did_you_mean
 from ...engine.tables import Dialects
 from ...ir.equality import equal
@@ -108,8 +109,10 @@ class Diff:
         return "\n".join([*lines, *([painted(total, "@", colour)] if lines else []), *self._caveat(colour)])
 
     def _caveat(self, colour: bool) -> list[str]:
-        caveat = f"{counted(self.omitted, 'omitted constant')}: {NOT_COMPARED}"
-        return [painted(caveat, "#", colour)] if self.omitted else []
+        caveats = [f"{counted(self.omitted, 'omitted constant')}: {NOT_COMPARED}"] * bool(self.omitted)
+        if self.changes and (format := format_of(dialect_of(self.before))):
+            caveats += filter(None, [format.caveat(self.before, self.after)])
+        return [painted(caveat, "#", colour) for caveat in caveats]
 
     def to_json(self) -> dict[str, Any]:
         """Plain data, for `json.dumps`."""
@@ -138,11 +141,11 @@ def _tally(changes: list[Change]) -> str:
 
 
 def diff(a: object, b: object, dialect: Dialects | None = None) -> Diff:
-    """What changed from `a` to `b`, in any dialect. Renaming variables is no change. Live TVM objects are taken too.
+    """What changed from `a` to `b`, in any dialect. Renaming variables is no change. Foreign objects are taken too.
 
     `dialect` is needed only for print rules that the nodes do not bring themselves.
     """
-    a, b = adopt(a), adopt(b)
+    a, b = prepared(adopt(a), "diff"), prepared(adopt(b), "diff")
     with collector_paused():
         return deeper(_diff, a, b, dialect)
 

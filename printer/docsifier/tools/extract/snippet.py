@@ -12,12 +12,13 @@ from typing import Any, Literal, TypeVar
 from ... import engine
 from ...dialects import conventions_of
 from ...engine.conventions import Conventions
+from ...engine.formats import Format
 from ...engine.read.origin import Origin
 from ...engine.read.parse import Surroundings
 from ...engine.tables import Dialects
 from ...ir.nodes import span_of
 from ...ir.span import Span
-from ...syntax.errors import Limits, ParseError
+from ...syntax.errors import IncompleteError, Limits, ParseError
 from ...syntax.scanning import inside_strings, masked
 from .boundaries import OMISSION
 
@@ -25,11 +26,7 @@ E = TypeVar("E", bound=ParseError)
 
 _MOST_OMISSIONS = 20
 _LEFT_OUT = "something is left out here, so the program is not whole"
-_UNDECODED = re.compile("[\udc80-\udcff]")
-
-
-class IncompleteError(ParseError):
-    """A program of which the file holds only a part: a dump cut short, or an excerpt with lines skipped."""
+UNDECODED = re.compile("[\udc80-\udcff]")
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +53,12 @@ class Snippet:
     """Which of a file's several texts it is in: a rank, a run of a compiler, or `old` or `new` in a patch."""
     refusal: tuple[type[ParseError], str] | None = field(default=None, repr=False)
     """Why it cannot be read, where its container tells."""
+    format: Format | None = field(default=None, repr=False)
+    """None for a script."""
+    failure: str | None = None
+    """The error, if this was dumped after a pass that failed."""
+    memo: dict[Any, Any] | None = field(default=None, repr=False)
+    """Where the reader keeps what it has read, for a later text that has much in common with it."""
 
     @property
     def line(self) -> int:
@@ -140,7 +143,7 @@ class Snippet:
             if self._omissions:
                 raise self._at(IncompleteError(f"{what} is truncated: something is left out here"), self._omissions[0])
             raise self._at(IncompleteError(f"{what} is truncated: it stops here"), len(self.text))
-        if not self.text.isascii() and (byte := _UNDECODED.search(self.text)):
+        if not self.text.isascii() and (byte := UNDECODED.search(self.text)):
             raise self._at(ParseError("this is not UTF-8 text; save it as UTF-8"), byte.start())
         return engine.parse(
             self.text,
@@ -150,6 +153,7 @@ class Snippet:
             limits=self.limits,
             origin=self.origin,
             surroundings=self.surroundings,
+            memo=self.memo,
         )
 
     def point_at(self, span: Span) -> str:

@@ -10,7 +10,7 @@ from itertools import islice
 from typing import Any, TypeAlias
 
 from ...ir.schema import ABSENT, MAPPING, NODE, SEQUENCE, SET, is_node, is_variable, kinds, schema_of, schemas
-from ...ir.traverse import children, defined_by, rebuilt, rewrite, walk
+from ...ir.traverse import bodies_of, children, defined_by, rebuilt, rewrite, walk
 from .editing import Edit
 from .rescope import Rewiring
 from .rules import Rejected, Rules
@@ -60,17 +60,18 @@ class Moves:
         if not is_region(site):
             return
         items = list(site.value)
+        are_parameters = site.names_variables and not any(map(is_statement, items))
         for start, end, pending in ranges(len(items), state):
             alone = end - start == 1
             # Used parameters go one at a time: rewiring would only bring them back, in another order.
-            spared = items[start:end] if site.names_variables and not alone else []
+            spared = items[start:end] if are_parameters and not alone else []
             spared = [item for item in spared if variant.mentions[id(item)] != 1]
             kept = rebuilt(site.value, [*items[:start], *spared, *items[end:]])
             if alone:
                 yield Edit(site, kept, tries=len(Rewiring), state=pending)
             elif len(spared) < end - start:
                 yield Edit(site, kept, state=pending)
-                if start and end == len(items) and not site.names_variables:  # what is left has to give the result
+                if start and end == len(items) and not are_parameters:  # what is left has to give the result
                     yield Edit(site, kept, rewirings=(Rewiring.LATEST,), state=pending)
 
     def rewrite_ranges(self, _variant: Variant, site: Site, state: Ranges | None) -> Iterator[Edit]:
@@ -232,10 +233,15 @@ def _hoisting(variant: Variant, site: Site) -> Iterator[Edit]:
         seen.add(id(inner.value))
         if is_node(inner.value) and site.takes(inner.value):
             yield from _replacing(site, inner.value)
-        elif is_region(inner):
+        elif is_region(inner) and not _holds_bodies(inner):
             yield from _replacing(site, inner.value) if len(inner.value) else ()
         elif not is_variable(inner.value):
             pending += inner.children()
+
+
+def _holds_bodies(site: Site) -> bool:
+    """Whether it lists no statements, but nodes that each have a body, as an operation lists its regions."""
+    return not any(is_statement(each) or not bodies_of(each) for each in site.value)
 
 
 def _spine(variant: Variant, site: Site) -> list[object]:

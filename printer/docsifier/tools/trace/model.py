@@ -10,7 +10,7 @@ from typing import Any, Literal, TypeAlias
 from cachetools import LRUCache
 
 from ... import engine
-from ...dialects import default_dialect
+from ...dialects import default_dialect, dialect_of, format_of
 from ...engine import Options
 from ...engine.options import did_you_mean
 from ...engine.tables import Dialects
@@ -29,8 +29,9 @@ _CACHED_ANYWAY = 2  # the two sides of a comparison
 class Recent(LRUCache[Hashable, tuple[Any, int]]):
     """The IR that was used last. A long trace has too much to keep, so the rest is parsed again when wanted."""
 
-    def __init__(self) -> None:
-        super().__init__(_CACHED_TEXT, lambda entry: min(entry[1], _CACHED_TEXT // _CACHED_ANYWAY))
+    def __init__(self, times_the_usual: int = 1) -> None:
+        size = times_the_usual * _CACHED_TEXT
+        super().__init__(size, lambda entry: min(entry[1], size // _CACHED_ANYWAY))
 
     def load(self, key: Hashable, parse: Callable[[], tuple[Any, int]]) -> Any:
         """`parse` gives the value and the length of its text."""
@@ -99,6 +100,8 @@ class Step:
     after: Program | None = field(default=None, repr=False)
     input_is_known: bool = field(default=True, repr=False)
     """False where `before` is only the previous dump, which for a pipeline is not what it was given."""
+    function: str | None = field(default=None, repr=False)
+    """The one function that the pass ran on, where the log says so."""
     replay: Replay | None = field(default=None, repr=False)
 
     @property
@@ -127,7 +130,7 @@ class Step:
 
     @property
     def program(self) -> Program | None:
-        return self.before if self.outcome in ("failed", "unfinished") else self.after
+        return self.after or self.before if self.outcome in ("failed", "unfinished") else self.after
 
     def versions(self, function: str) -> tuple[Part | None, Part | None]:
         old, new = (each.parts.get(function) if each else None for each in (self.before, self.after))
@@ -171,6 +174,9 @@ class Trace:
     """Why the recorded script ended badly, in a pass or outside any."""
     command: list[str] = field(default_factory=list, repr=False, init=False)
     """The recorded script and its arguments."""
+    by_run: bool = field(default=False, repr=False, init=False)
+    """Whether `docsifier run` is known to have recorded it, so that `command` runs the same steps again."""
+    _printers: dict[tuple[type, bool], engine.Printer] = field(default_factory=dict, repr=False, init=False)
 
     def failure(self) -> Step | None:
         """The step that the run ended in. A pass that failed earlier, and was recovered from, is not that."""
@@ -230,4 +236,8 @@ class Trace:
             raise InputError(f"{self.name}: no step has a function '{function}'{did_you_mean(function, known)}")
 
     def script(self, ir: object, *, show_meta: bool = False) -> str:
-        return engine.script(ir, self.dialect, Options(show_meta=show_meta), default_dialect)
+        if (format := format_of(dialect_of(ir))) is not None and format.listing is not None:
+            return str(format.write(ir)).removesuffix("\n")
+        if (key := (type(ir), show_meta)) not in self._printers:
+            self._printers[key] = engine.Printer(self.dialect, Options(show_meta=show_meta), default_dialect)
+        return self._printers[key](ir)
