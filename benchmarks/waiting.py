@@ -114,7 +114,7 @@ def tracing(large, folder):
             hashlib.file_digest(file, "blake2b")
 
     runs = [process("-m", "docsifier", "trace", path) for _ in range(3)]
-    assert f"{steps - 1} of {steps} steps" in runs[0].output, runs[0].output[-500:]
+    assert f"{steps} steps, {steps - 1} changed" in runs[0].output, runs[0].output[-500:]
     ratio = min(run.seconds for run in runs) / best_of(3, read_and_hash)
     yield report(f"trace of 200 MB, {steps} dumps: time against reading it and hashing with BLAKE2", ratio, at_most=10)
     yield report(f"its peak memory, {runs[0].megabytes:.0f} MB, against 1 GB", runs[0].megabytes / 1000, at_most=1)
