@@ -21,7 +21,7 @@ class Dump(NamedTuple):
 
 
 class Conventions(NamedTuple):
-    """Facts, then hooks. The defaults declare nothing. docs/authoring.md gives the arguments of each hook."""
+    """Facts, then hooks. The defaults declare nothing. The names of a default's parameters are its arguments."""
 
     headers: Sequence[str] = ()
     """Patterns of what announces a dump at the end of a line, with a group `label`, and perhaps `when`."""
@@ -51,9 +51,9 @@ class Conventions(NamedTuple):
     """A pattern of the names that, called with nothing in a Python file, declare a variable for its scripts."""
 
     dumps_in: Callable[[str, Sequence[str]], Sequence[Dump]] = lambda _folder, _entries: ()
-    """In the order in which they were written."""
+    """The dumps among a folder's entries, in the order in which they were written."""
     foreign_format: Callable[[str], str | None] = lambda _text: None
-    """For a text in a format that is often taken for this one: what it is, and what to do."""
+    """For a text in a format that is often taken for this one: what it is, and what to do. Needs `standalone`."""
     is_cut_short: Callable[[str], bool | None] = lambda _text: None
     """Whether a dump stops before its end, or None if nothing shows that."""
     lacks_body: Callable[[str, str], bool] = lambda _last, _around: False
@@ -61,9 +61,15 @@ class Conventions(NamedTuple):
     elisions: Callable[[Any], Iterable[object]] = lambda _ir: ()
     """The nodes for a `...` that stands for something left out."""
     function_kind: Callable[[Sequence[str], Sequence[str]], str | None] = lambda _decorators, _body: None
-    """`"program"` or `"macro"` for a Python function with other decorators, which are given by their full names."""
+    """`"program"` or `"macro"` for a Python function with other decorators, which are given by their full names.
+
+    The body is given as lines. Macros are programs in a file that has no others.
+    """
     banner_for: Callable[[Mapping[str, str], Mapping[str, str]], Iterable[str]] = lambda _imports, _aliases: ()
-    """Lines that tell the reader of a Python file's imports. Both map names: to paths, and to usual prefixes."""
+    """Lines that tell the reader of a Python file's imports, which `r.text` has above the script.
+
+    Both arguments map names: to paths, and to usual prefixes.
+    """
     notes: Callable[[Any, str, str], list[Diagnostic]] = lambda _ir, _text, _banner: []
     """What `check` reports beside the faults."""
     alike: Callable[[Any, Any, bool], bool | None] = lambda _first, _second, _same_detail: None

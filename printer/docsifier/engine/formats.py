@@ -49,7 +49,7 @@ class Extent(NamedTuple):
 
 
 class Format(NamedTuple):
-    """docs/authoring.md gives the arguments of each hook. A binary format needs only the first three."""
+    """The names of a default's parameters are its arguments. A binary format needs only the first three."""
 
     name: str
     read: Callable[[Input], Any]
@@ -57,6 +57,7 @@ class Format(NamedTuple):
     comment: str | None = None
     """How a comment begins. A binary format has none."""
     passages: Callable[[Iterable[str]], Iterator[Passage]] | None = None
+    """Each program among the lines of a text."""
     opening: str = "(?!)"
     """A pattern of how a program or the header of a dump begins. What stands before that is a logger's prefix."""
     opening_words: Sequence[str] = ()
@@ -72,6 +73,7 @@ class Format(NamedTuple):
     faults: Callable[[Any], Iterable[Diagnostic]] = lambda _ir: ()
     """What the format's own checker finds. `check` lists it, and `reduce` tests no candidate with a new kind."""
     comments_in: Callable[[Any], Iterable[str]] = lambda _data: ()
+    """The comments of a file."""
     with_comments: Callable[[bytes, Sequence[str]], bytes] = lambda data, _comments: data
     """For a binary format: the same program with these comments in place of those that it has."""
     graft: Callable[[Any, Any], tuple[Any, str | None] | None] = lambda _module, _dump: None

@@ -1,7 +1,7 @@
 """Equality up to renaming, and fingerprints that agree with it.
 
 Both come from one digest. Variables are numbered as they are first met, and each node is hashed from its class and
-the digests of its fields, once however often it is shared.
+the digests of its fields, once however often it is shared. The hash is BLAKE2b, of 160 bits.
 """
 
 from __future__ import annotations

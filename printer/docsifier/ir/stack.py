@@ -4,6 +4,8 @@ Rules are plain recursive functions, and IR can be 100,000 levels deep. A raised
 lets the C stack overflow. Instead, a recursion that is running out of room continues in a new greenlet, while the part
 of the stack that it has used waits on the heap. A greenlet is as deep at its start as whoever starts it, so all are
 started from the bottom of one helper thread. Context variables carry over.
+
+Walking, rewriting, rendering and parsing to Docs need none of this: they use explicit stacks.
 """
 
 from __future__ import annotations

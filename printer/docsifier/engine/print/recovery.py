@@ -1,4 +1,8 @@
-"""Going on after a rule fails: undoing what it did, telling what is wrong with its result, and starting again."""
+"""Going on after a rule fails: undoing what it did, telling what is wrong with its result, and starting again.
+
+A journal undoes what a rule did before it declined or raised. What an attempt learns (a failing rule, a name that
+clashes, a shared part) goes in a plan, and printing starts again, which keeps nested failures linear.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,7 @@
-"""Finding the Doc that a path or an object was printed as, to underline or annotate it."""
+"""Finding the Doc that a path or an object was printed as, to underline or annotate it.
+
+Paths are matched afterwards, against a record of which Doc each object became, so rules never see them.
+"""
 
 from __future__ import annotations
 

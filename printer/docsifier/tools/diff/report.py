@@ -1,4 +1,8 @@
-"""`diff`, and the report that it returns."""
+"""`diff`, and the report that it returns.
+
+Statements are aligned by shape, at a cost that rises when their variables disagree. `equal` decides whether there is
+any change at all, unless shapes or digests already show one.
+"""
 
 from __future__ import annotations
 
