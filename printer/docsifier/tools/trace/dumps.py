@@ -1,4 +1,7 @@
-"""The dumps of a log: each distinct text parsed once, and which earlier dump one is likely to follow."""
+"""The dumps of a log: each distinct text parsed once, and which earlier dump one is likely to follow.
+
+The log is streamed. Dumps that are not in use are kept compressed, in a temporary file once there are many.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,40 @@
-"""The trace folder: its format, and how it is written and read. docs/tracing.md describes it."""
+"""The trace folder: its format, and how it is written and read.
+
+These are the files of format 2:
+
+trace.json
+    `format`; `version`; the `command` that was run; `run`, which is true if `docsifier run` recorded it; and `detail`,
+    which is `all` if the scripts have `# unspelled:` notes wherever they need them. A recording with `detail` is
+    compared with one that lacks it by what TVM's printer shows of both.
+events.jsonl
+    One JSON object a line. A last line that is cut short is ignored.
+functions/NAME-HASH.py
+    Each distinct function once, as a script with its constants. `top_level-HASH.py` is a module without its functions.
+constants/HASH.base64
+    Each run of 64 KiB or more of base64, once. The script has the byte 0x1A and this path in its place, so read such a
+    function with `docsifier trace --show`.
+
+The field `event` of each object is one of these:
+
+module
+    `id`; `parts`, each `[name, class, fingerprint, file]`; `table`, the field that holds the functions. It is `.` for a
+    plain list or a lone function, and null where functions share variables, so that one file holds the whole module.
+replay
+    `id`; `settings`, as in a reproducer; `signature`.
+begin
+    `step`, counted from 1; `name`; `parent`, a step or null; `module`, the input; `replay`, if the pass can be run
+    again.
+end
+    `step`, `seconds`, and `module`, the result. A `module` is null if it could not be recorded. `note` says that the
+    step was skipped or replaced.
+fail
+    `step`, `seconds`, `error`.
+exit
+    `status`, which is negative for a signal, and null if it is not known; `error`. Without this event, the process died
+    or is still running.
+
+Format 1 lacks `replay`, `note` and the `error` of `exit`. Either format may lack `run`.
+"""
 
 from __future__ import annotations
 
