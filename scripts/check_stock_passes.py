@@ -3,6 +3,11 @@
 The output must be a fixed point, read back as itself, and have no fault that the input lacked. If TVM is installed,
 it compiles each program that changed for the CPU, before and after, and both must compute the same. TVM's parser
 evaluates what it reads, so give this only files that you trust.
+
+Results are compared bit for bit, with any NaN like any other. The random TensorIR kernels mix integers of 8 to 64 bits,
+signed and unsigned, with the four float types, and get inputs at the limits of those. TVM's simplifier and LLVM's
+optimiser are off, since they assume that no sum overflows. A seed whose program TVM refuses is not counted. A cut Relax
+function must give the values that the whole one has.
 """
 
 from __future__ import annotations

@@ -1,4 +1,4 @@
-"""TileLang's live objects and compiles. docs/tilelang.md says how to run these."""
+"""TileLang's live objects and compiles. CONTRIBUTING.md says how to run these."""
 
 import gzip
 import io

@@ -1,4 +1,41 @@
-"""Finding out whether a spelling is exact, by building what TVM's parser would build from it."""
+"""Finding out whether a spelling is exact, by building what TVM's parser would build from it.
+
+Where TVM's own text would load as other IR, or not at all, the bridge writes something else. Each entry has what TVM
+prints, what we print, and when:
+
+- `T.tvm_storage_sync("shared")` becomes `T.Call("tirx.tvm_storage_sync", ["shared"], ret_ty="int32")`.
+  The named builder gives other arguments or another type, or refuses, as `T.if_then_else` does pointers.
+- `R.builtin.alloc_tensor(..., ty_args=...)` becomes `R.emit_with_ty("relax.builtin.alloc_tensor", [...], ty_args=...)`.
+  The same, in Relax.
+- `T.axis.spatial(n, i)` becomes `T.axis.spatial((0, n), i)`.
+  The minimum is an int32 and the extent is not.
+- `A[i]`, as a region becomes `tvm.tirx.BufferRegion(A, [I.Range.from_min_extent(i, T.int64(1))])`.
+  A subscript would give another extent.
+- `tx = T.launch_thread(...)` becomes `T.attr(T.iter_var(tx, None, ...), "thread_extent", n)`.
+  The thread has no domain, or another one.
+- `A = T.decl_buffer(...)` becomes `T.add_to_parent(tvm.tirx.DeclBuffer(A, data=...))`.
+  An attribute has mentioned `A` already.
+- `A: T.Buffer(("n",))` becomes `A = T.match_buffer(A_handle, (n,))`.
+  A signature cannot introduce `n` with its dtype.
+- `@T.prim_func(s_tir=True)` becomes `T.func_attr({"s_tir": True})`.
+  A parameter has a layout.
+- `R.const("-inf", "float32")` becomes `R.const(T.float32("-inf").value, "float32")`.
+  The constant is not finite.
+- `lambda x, y: x or y` becomes `lambda x, y: T.Or(x, y)`.
+  Always, since Python itself evaluates a lambda.
+- `{"t": "int8"}` becomes `{"t": tvm.DataType("int8")}`.
+  The attribute is a dtype.
+- `range(T.uint8(4))` becomes `T.serial(T.uint8(4))`.
+  The loop is unsigned or has 8 or 16 bits, which `range` would widen or refuse.
+- `range(n + 1 - 1)` becomes `T.grid(n + 1 - 1)`.
+  `range` would simplify the extent.
+- `{"n": 1}` becomes `{"n": T.int32(1)}`.
+  The attribute is an `IntImm`.
+- `i < n`, `i + n` becomes `T.LT(i, n)`, `T.Add(i, n)`.
+  The operands have different dtypes, which is ill-typed.
+- `p == q == r` becomes `(p == q) == r`.
+  Always.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,15 @@
-"""What the reducer cannot tell from roles: TVMScript's shortcuts, and which edits TVM would refuse to load."""
+"""What the reducer cannot tell from roles: TVMScript's shortcuts, and which edits TVM would refuse to load.
+
+Parameters stay typed, a Relax function returns a value, operators keep their arity, and a shape keeps all its
+dimensions or none. A dropped function takes its calls along, and a dropped parameter its arguments. What TVM requires
+of a construct stays for as long as the construct does:
+
+- Thread tags, scopes, and the names of operators and functions stay. Only messages and source code are cut.
+- Extents, steps and divisors stop at 1. The lanes of a vector stay.
+- A buffer keeps its dtype. A literal takes that of a condition, a let or an arm of `T.Select` that it replaces.
+- Required keywords, such as `thread` and `out_ty`, stay.
+- Layouts, meshes, index maps and reducers stay whole or go whole. A target keeps its kind.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,8 @@
-"""From an edit to the candidates worth testing: mended, well scoped, smaller, and with no new fault."""
+"""From an edit to the candidates worth testing: mended, well scoped, smaller, and with no new fault.
+
+The root keeps its class, unless it is an expression. No candidate prints a node in generic form where the program
+before it had sugar, which is checked up to 20,000 nodes.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,12 @@
-"""Making an edited program well scoped again: each use of a variable that lost its definition gets another value."""
+"""Making an edited program well scoped again: each use of a variable that lost its definition gets another value.
+
+It gets the first of these that gives a sound program. For a single statement, the others are tried too.
+
+1. The dialect's stand-in, such as the start of a loop for its variable.
+2. The latest visible variable of the same type, which means the same class and fields apart from the name.
+3. A new parameter of the enclosing function: the outermost node with a `Def` list before a `Scoped` body.
+4. A literal: a node that holds a number and nothing but scalars.
+"""
 
 from __future__ import annotations
 

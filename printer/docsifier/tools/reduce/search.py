@@ -1,4 +1,12 @@
-"""The search: rounds of erasing, then rewriting, until a round changes nothing."""
+"""The search: rounds of erasing, then rewriting, until a round changes nothing.
+
+Outer regions come before inner ones. A dialect's patterns are tried on ranges, and then node by node. Constants shrink
+once nothing else changes: all occurrences of a number together, then each number and string. Metadata goes with its
+last use.
+
+The ranges of a region form a tree of variants. `single-path` follows the first interesting variant at each step.
+`multi-path` also follows each branch that keeps a range which that path erased, and takes the smallest end.
+"""
 
 from __future__ import annotations
 

@@ -3,6 +3,13 @@
 TVM folds constant operands as it reads them, and not as the machine would compute. It refuses a constant that does
 not fit the dtype it is converted to, a zero divisor and a shift past the width, even in code that never runs. It takes
 `0 * x` for 0 though `x` may be NaN, and does not round a float constant to its dtype.
+
+So these are left as they are:
+
+- `u & T.Sub(0, 1)` for an unsigned `u`, or a store of that difference to `u`: TVM refuses a negative unsigned literal.
+- `i << ((j & 0) + 99)` and `i // (j ^ j)`: it refuses the shift or the division.
+- `~T.uint8(0) >= u` and `u ^ 0 < 8`: it fails to compile, as it works out the bounds of `u`.
+- `x * (i & 0)` for a float `x`: it gives 0 where `x` is NaN.
 """
 
 from __future__ import annotations
