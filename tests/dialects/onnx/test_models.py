@@ -225,3 +225,10 @@ def test_reduce_keeps_every_candidate_valid():
     assert (len(small.graph.input), len(small.graph.initializer), len(small.graph.value_info)) == (1, 0, 0)
     for each in candidates:
         onnx.checker.check_model(each, full_check=True)
+
+
+def test_the_advice_to_install_onnx_holds_outside_a_clone(tmp_path, monkeypatch):
+    onnx.save(network(), tmp_path / "model.onnx")
+    monkeypatch.setattr("docsifier.bridges.onnx.find_spec", lambda _name: None)
+    result = run("check", str(tmp_path / "model.onnx"))
+    assert result.exit_code == 2 and "install the extra docsifier[onnx], or pip install onnx" in result.stderr

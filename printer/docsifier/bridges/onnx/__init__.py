@@ -12,7 +12,7 @@ from ...ir.adapters import Adapter
 
 __all__ = ["from_onnx", "to_onnx"]
 
-_NEEDED = "this needs the onnx package: install docsifier with its extra, as in pip install '.[onnx]'"
+_NEEDED = "this needs the onnx package: install the extra docsifier[onnx], or pip install onnx"
 
 
 def from_onnx(proto: Any) -> Any:
