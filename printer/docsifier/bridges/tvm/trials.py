@@ -9,7 +9,7 @@ prints, what we print, and when:
   The same, in Relax.
 - `T.axis.spatial(n, i)` becomes `T.axis.spatial((0, n), i)`.
   The minimum is an int32 and the extent is not.
-- `A[i]`, as a region becomes `tvm.tirx.BufferRegion(A, [I.Range.from_min_extent(i, T.int64(1))])`.
+- `A[i]` as a region becomes `tvm.tirx.BufferRegion(A, [I.Range.from_min_extent(i, T.int64(1))])`.
   A subscript would give another extent.
 - `tx = T.launch_thread(...)` becomes `T.attr(T.iter_var(tx, None, ...), "thread_extent", n)`.
   The thread has no domain, or another one.

@@ -1,4 +1,8 @@
-"""`metadata = tvm.ir.load_json(...)`: taken apart entry by entry, and put together so that TVM loads it."""
+"""`metadata = tvm.ir.load_json(...)`: taken apart entry by entry, and put together so that TVM loads it.
+
+The JSON does not say which integers are references, so tvm_fields.json lists that for 0.26 and 0.27.
+scripts/tvm_fields.py makes it.
+"""
 
 from __future__ import annotations
 

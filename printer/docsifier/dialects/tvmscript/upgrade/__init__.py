@@ -1,6 +1,44 @@
 """Rewriting what TVM 0.27 rejects, most of it written by earlier releases, into what it loads.
 
 Words that were only renamed, and that still print in their old form, need nothing here: spellings.py has those.
+
+This is all that changes, renamed words included. Each entry has the old form, and under it that of 0.27:
+
+- `T.block`, `T.alloc_buffer`, `"tir.noalias"`, `out_sinfo`, `R.Object`:
+  `T.sblock`, `T.sblock_alloc_buffer`, `"tirx.noalias"`, `out_ty`, `R.Any`.
+- `@T.prim_func` in classic text, or on a function that has blocks:
+  `@T.prim_func(s_tir=True)`.
+- `p = T.allocate(...)`, used as a pointer or as a buffer:
+  `p = T.alloc_buffer(...)`, used as `p.data` or `p`.
+- `T.Buffer(..., data=p)`, `T.buffer_decl`, `T.var("int32")`:
+  `T.decl_buffer(..., data=p)`, `T.int32()`.
+- `with T.LetStmt(v) as x:`, `with T.let(x, v):`, `x: T.int32 = v`:
+  `x: T.let[T.int32] = v`; a pointer of another type is reinterpreted.
+- `A[i:i + 4]` as a value, `A.vload(..., predicate=m)`:
+  `A[T.Ramp(i, 1, 4)]`, `T.masked_load(...)`.
+- `T.bool(True)` in a target or in one of TVM's own function attributes:
+  `True`.
+- `keepdims=T.bool(False)`, `axis=T.int64(1)` and other attributes of Relax operators:
+  `keepdims=False`, `axis=1`.
+- `T.target("llvm -mcpu=skylake")`:
+  `T.target({"kind": "llvm", "mcpu": "skylake"})`.
+- `T.ptx_mma`, `T.simdgroup_load`, `"e4m3_float8"` and the like:
+  `T.ptx_legacy.mma`, `T.metal.simdgroup_load`, `"float8_e4m3fn"`.
+- The count that follows an LLVM intrinsic's name in classic text:
+  dropped.
+- `R.call_tir(f, (x,), ..., tir_vars=R.shape([n]))`:
+  `R.call_tir(f, (x, n), ...)`. In `f`, the scalar parameters move ahead of the outputs.
+- `R.nn.pad(x, R.const(0.0), pad_width=w)`:
+  `R.nn.pad(x, pad_width=w, pad_value=0.0)`.
+- Dimensions in quotes:
+  `TypeVar`s.
+- `dtype="void"`, `T.ret(x)`:
+  `dtype=None`, `return x`.
+- Tensors and strings in a metadata table:
+  the same values, in today's layout.
+
+Some of 0.27's own printouts do not load in 0.27, and are rewritten too: `T.uint64` of 2^63 or more,
+`R.const("inf", ...)`, and an alignment that is stated ahead of its buffer.
 """
 
 from __future__ import annotations
