@@ -12,8 +12,9 @@ from pathlib import Path
 
 import black
 import libcst
+import tvm
 from models import load
-from timing import against_slow, in_turns, process, report
+from timing import against_slow, best_of, in_turns, process, report
 
 import docsifier as ds
 from passes import extended
@@ -48,6 +49,13 @@ def one_module(name, module, text):
     )
 
 
+def equal_hints():
+    variables = [tvm.tirx.Var("x", "int32") for _ in range(10_000)]
+    crowded = tvm.tirx.PrimFunc([], tvm.tirx.SeqStmt([tvm.tirx.Bind(var, at) for at, var in enumerate(variables)]))
+    gain = best_of(1, crowded.script) / best_of(3, lambda: ds.script(crowded))
+    return report("script of 10,000 live variables with one name: speed against TVM", gain, at_least=1)
+
+
 def time_and_memory(text):
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "module.tvmscript")
@@ -73,7 +81,7 @@ def whole_processes(small, large):
 def main(folder):
     llama = load(folder, "llama_1mb")
     met = [*one_module("llama", *llama), *one_module("lowered", *load(folder, "lowered_1mb"))]
-    return all([*met, *whole_processes(llama[1], load(folder, "llama_10mb")[1])])
+    return all([*met, equal_hints(), *whole_processes(llama[1], load(folder, "llama_10mb")[1])])
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ import re
 import sys
 import tempfile
 from contextlib import contextmanager
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -21,7 +22,7 @@ from timing import against_slow, best_of, in_turns, process, report
 import docsifier as ds
 from docsifier import passes
 from docsifier.bridges.tvm import as_instrument
-from docsifier.bridges.tvm.installed import tvm
+from docsifier.bridges.tvm.installed import ffi, fields_of, items, tvm
 
 IS_TILELANG = find_spec("tilelang") is not None
 MEGABYTE = 10**6
@@ -72,10 +73,23 @@ def modules(large):
     return [(name, *load(large, name)) for name in ("llama_1mb", "lowered_1mb")]
 
 
+def read_fields(root):
+    """Less than any printer in Python has to do."""
+    found, seen = [root], set()
+    for obj in found:
+        if isinstance(obj, ffi.core.CObject) and (handle := obj.__chandle__()) not in seen:
+            seen.add(handle)
+            if isinstance(obj, ffi.Array):
+                found += items(obj)
+            else:
+                found += obj.values() if isinstance(obj, ffi.Map) else [each.getter(obj) for each in fields_of(obj)]
+
+
 def live(large, _folder):
     for name, module, _ in modules(large):
-        theirs, ours = in_turns(9, module.script, lambda module=module: ds.script(module))
+        theirs, ours, floor = in_turns(9, module.script, partial(ds.script, module), partial(read_fields, module))
         yield report(f"script of the live {name}: speed against its own script()", theirs / ours, at_least=1.2)
+        report("only reading its objects' fields from Python: the same", theirs / floor)
 
 
 def parsing(large, _folder):
