@@ -38,7 +38,8 @@ _TUPLE_AND_WORD = r'\([\w., ]*(?:\(\w+\)[\w., ]*)*\)(?:, (?:\w+=)?"\w+")?'  # su
 _ATOM = rf"{_NAME}(?:\.{_NAME})*(?:\((?:{_FLAT}|{_TUPLE_AND_WORD})\)|\[{_FLAT}\])?"
 
 _WORD = re.compile(rf"[ \t\f\n]*({_PREFIXED_STRING}|{_NAME}|{_REST})", re.DOTALL)
-_CALLEE_OR_WORD = re.compile(rf"[ \t\f\n]*({_PREFIXED_STRING}|{_NAME}(?:\.{_NAME})+(?=\()|{_NAME}|{_REST})", re.DOTALL)
+_CALLEE = rf"(?<!\.){_NAME}(?:\.{_NAME})+(?=\()"  # tried at each name of a chain, it would take quadratic time
+_CALLEE_OR_WORD = re.compile(rf"[ \t\f\n]*({_PREFIXED_STRING}|{_CALLEE}|{_NAME}|{_REST})", re.DOTALL)
 _PHRASE = re.compile(
     rf"[ \t\f\n]*([(),\[\]]|{_PREFIXED_STRING}|(?:def|class)[ \t]+{_NAME}|{_ATOM}|\.[ \t]*{_NAME}|{_REST})", re.DOTALL
 )

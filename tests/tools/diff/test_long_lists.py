@@ -3,7 +3,7 @@
 import pytest
 
 import docsifier as ds
-from docsifier.tools.diff import align, diff, unchanged
+from docsifier.tools.diff import align, diff
 
 
 def function(*lines):
@@ -51,6 +51,6 @@ def test_running_out_of_memory_is_not_taken_for_a_difference(monkeypatch):
     def exhausted(_value):
         raise MemoryError
 
-    monkeypatch.setattr(unchanged, "_reader", lambda _cls: exhausted)
+    monkeypatch.setattr("docsifier.ir.copies._reader", lambda _cls: exhausted)
     with pytest.raises(MemoryError):
         diff(function("A[0] = 1"), function("A[0] = 2"))
