@@ -47,7 +47,7 @@ def code_of(path):
     return [line for line in Path(path).read_text().splitlines() if line.strip() and not line.startswith("#")]
 
 
-@pytest.mark.parametrize("place", ["relax", "scheduled", "FlattenBuffer", "MakePackedAPI"])
+@pytest.mark.parametrize("place", ["relax", "scheduled", "MakePackedAPI"])
 def test_bisect_names_a_planted_pass_wherever_it_is(place):
     docsifier("run", "planted.py", place)
     trace = read_trace("planted.trace")

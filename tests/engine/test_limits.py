@@ -84,7 +84,9 @@ DAGS = {
 
 
 @pytest.mark.parametrize(("make", "dialect"), DAGS.values(), ids=DAGS)
-def test_a_dag_that_would_blow_up_prints_in_linear_size(make, dialect):
+def test_a_dag_that_would_blow_up_prints_in_linear_size(make, dialect, monkeypatch):
+    if make is not DAGS["expressions"][0]:  # reaching the real limit takes seconds each time
+        monkeypatch.setattr("docsifier.ir.scopes._REPEATS_UNFOLDED", 5_000)
     ir = make()
     text = ds.script(ir, dialect)
     again = exercise(ir, dialect)

@@ -16,6 +16,8 @@ from .schema import ABSENT, MAPPING, NODE, SEQUENCE, SET, VARIABLE, Field, Schem
 from .stack import STRIDE, collector_paused, deeper
 from .traverse import children, defined_by, defined_in
 
+_REPEATS_UNFOLDED = 200_000
+
 
 class Closed(NamedTuple):
     """What the analysis finds in a sound expression that defines all its variables, such as most lambdas."""
@@ -86,7 +88,7 @@ def _excused(found: ScopeAnalysis) -> set[tuple[int, int]]:
 
 def is_too_shared(repeats: int, distinct: int) -> bool:
     """Whether unfolding a DAG, of which so many distinct nodes have been met, has repeated too many to go on."""
-    return repeats > 200_000 + 10 * distinct
+    return repeats > _REPEATS_UNFOLDED + 10 * distinct
 
 
 class ScopeStack:
