@@ -19,6 +19,9 @@ GROUP = "group("
 current_slot: ContextVar[Slot | None] = ContextVar("docsifier.passes.slot", default=None)
 """That of the one function which the running pass is given, while a PassManager goes unit by unit."""
 
+given_a_conversion: ContextVar[bool] = ContextVar("docsifier.passes.conversion", default=False)
+"""Whether a hook's module was converted from another compiler's. No pass can then change even its dicts."""
+
 
 def in_focus(mod: object) -> Any:
     """The module as IR; within a group, with only the function at hand. A look at all, for each, is quadratic."""

@@ -14,7 +14,7 @@ from ..engine import Options
 from ..engine.tables import Dialects
 from ..ir.modules import KINDS, REST, functions_of, with_functions
 from .base import Pass
-from .changes import GROUP, Snapshot, current_slot, in_focus, is_frozen
+from .changes import GROUP, Snapshot, current_slot, given_a_conversion, in_focus, is_frozen
 from .context import PassContext
 from .dumps import DumpFolder
 from .info import PassInfo, checked_names
@@ -29,7 +29,9 @@ class _Format:
 
     def __init__(self, functions: Patterns, dialect: Dialects | None, options: dict[str, Any]) -> None:
         self._functions = None if functions is None else checked_names(functions, "functions")
-        self._script = engine.Printer(dialect, Options().updated(**{"show_meta": False, **options}))
+        self._dialect = dialect
+        self._options = Options().updated(**{"show_meta": False, **options})
+        self._reusing = engine.Printer(dialect, self._options)
 
     @property
     def filters(self) -> bool:
@@ -48,7 +50,9 @@ class _Format:
             if self.filters and not kept:
                 return None
             ir = with_functions(ir, {name: None for name in functions if name not in kept})
-        return None if ir is None else self._script(ir)
+        if ir is None:
+            return None
+        return self._reusing(ir) if given_a_conversion.get() else engine.script(ir, self._dialect, self._options)
 
 
 def _matches(name: str, patterns: tuple[str, ...] | None) -> bool:

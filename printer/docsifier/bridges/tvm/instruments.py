@@ -13,6 +13,7 @@ from typing import Any
 from ... import passes
 from ...dialects.tvmscript.base import setting
 from ...passes import PassInfo, PassInstrument
+from ...passes.changes import given_a_conversion
 from ...passes.instrument import Intervention, checked_instruments, enter_all, exit_all
 from ...passes.specs import spec_of
 from .catalogue import VM_CODE_GENERATOR, code_generators
@@ -93,6 +94,7 @@ class _Adapter:
             return None
 
     def _call(self, hook: str, ir: Any, info: PassInfo, *rest: Any) -> Any:
+        token = given_a_conversion.set(isinstance(self.instrument, _PRINTERS))
         try:
             return None if ir is None else getattr(self.instrument, hook)(ir, info, *rest)
         except Exception as error:
@@ -100,6 +102,8 @@ class _Adapter:
                 raise
             _report(f"{type(self.instrument).__name__} at {info.name}", error)
             return None
+        finally:
+            given_a_conversion.reset(token)
 
     def should_run(self, module: Live, info: Live) -> bool:
         ir = self._captured(module, "should_run") if self.active else None

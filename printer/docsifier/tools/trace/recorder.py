@@ -180,37 +180,38 @@ class Recorder(Intervention):
 
     def _capture(self, mod: Any, writer: FolderWriter) -> dict[str, Any]:
         try:
-            return {"module": self._module(self._follow(mod), writer)}
+            return {"module": self._module(self._follow(mod), writer, is_live(mod))}
         except OSError:
             raise
         except Exception as error:
             self.miss(f"a module could not be recorded: {described(error)}")
             return {"module": None, "error": f"its module could not be recorded: {described(error)}"}
 
-    def _module(self, ir: Any, writer: FolderWriter) -> int:
-        if self._last is None or self._last[0] is not ir or not is_frozen(ir):
-            self._last = ir, self._new_module(ir, writer)
+    def _module(self, ir: Any, writer: FolderWriter, converted: bool) -> int:
+        """A pass can change the lists and dicts of our own IR in place, but not those of a conversion."""
+        if self._last is None or self._last[0] is not ir or not converted:
+            self._last = ir, self._new_module(ir, writer, converted)
         return self._last[1]
 
-    def _new_module(self, ir: Any, writer: FolderWriter) -> int:
+    def _new_module(self, ir: Any, writer: FolderWriter, converted: bool) -> int:
         self._versions += 1
         pieces = take_apart(ir)
         if pieces.table is None:
             file = writer.store("module", _script(ir))
             entries = [(name, pieces.kind(name), pieces.fingerprint(name), file) for name in pieces.parts]
         else:
-            entries = [self._entry(name, pieces, writer) for name in pieces.parts]
+            entries = [self._entry(name, pieces, writer, converted) for name in pieces.parts]
         key = (pieces.table, tuple(entries))
         if key not in self._modules:
             self._modules[key] = len(self._modules) + 1
             writer.event("module", id=self._modules[key], table=pieces.table, parts=entries)
         return self._modules[key]
 
-    def _entry(self, name: str, pieces: Parts, writer: FolderWriter) -> _Entry:
+    def _entry(self, name: str, pieces: Parts, writer: FolderWriter, converted: bool) -> _Entry:
         part, latest = pieces.parts[name], self._latest.get(name)
         if latest is None or latest.part is not part or not is_frozen(part):
             script = latest.script if latest else engine.Printer(None, Options(), default_dialect)
-            file = writer.store(name, script(part))
+            file = writer.store(name, script(part) if converted else _script(part))
             if file not in self._fingerprints:
                 self._fingerprints[file] = pieces.fingerprint(name)
             latest = _Version(part, (name, pieces.kind(name), self._fingerprints[file], file), script)
