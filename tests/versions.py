@@ -5,12 +5,12 @@ import contextlib
 import tvm_ffi
 
 import docsifier as ds
-from docsifier import engine
 from docsifier.bridges.tvm import from_tvm
 from docsifier.bridges.tvm.builder import copied
 from docsifier.bridges.tvm.following import Follower
 from docsifier.bridges.tvm.installed import tvm
 from docsifier.engine.print import script as careful
+from docsifier.engine.print.reuse import Printer
 from mutation import fields_of, key_of
 
 
@@ -19,7 +19,7 @@ class Judge:
 
     def __init__(self, **options):
         self.options = ds.Options().updated(**options)
-        self.follow, self.script = Follower(), engine.Printer(None, self.options)
+        self.follow, self.script = Follower(), Printer(None, self.options)
         self.texts = []
 
     def __call__(self, module):

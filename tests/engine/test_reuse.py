@@ -6,10 +6,10 @@ from pathlib import Path
 import pytest
 
 import docsifier as ds
-from docsifier import engine
 from docsifier.dialects import tvmscript as ts
 from docsifier.engine.print import script as careful
 from docsifier.engine.print.frames import Frame
+from docsifier.engine.print.reuse import Printer
 
 CORPUS = Path(__file__).parents[1] / "data/corpus"
 MODULES = [path for path in sorted(CORPUS.rglob("*.tvmscript")) if "class Module" in path.read_text("utf-8")]
@@ -17,7 +17,7 @@ MODULES = [path for path in sorted(CORPUS.rglob("*.tvmscript")) if "class Module
 
 def texts(*versions, **options):
     options = ds.Options().updated(**options)
-    printed = list(map(engine.Printer(None, options), versions))
+    printed = list(map(Printer(None, options), versions))
     assert printed == [careful.script(each, None, options) for each in versions]
     return printed
 
@@ -36,7 +36,7 @@ def using(name, *values):
 
 def test_a_function_that_is_the_same_node_is_not_printed_again(monkeypatch):
     large = function("large", "\n    ".join(f"for i in range({n}):\n        T.evaluate(i)" for n in range(1, 50)))
-    script, frames = engine.Printer(None, ds.Options()), []
+    script, frames = Printer(None, ds.Options()), []
     script(module(large, function("small", "T.evaluate(1)")))
     monkeypatch.setattr(Frame, "__enter__", lambda self, enter=Frame.__enter__: frames.append(self) or enter(self))
     text = script(module(large, function("small", "T.evaluate(2)")))

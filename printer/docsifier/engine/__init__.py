@@ -3,8 +3,7 @@
 from .dialect import Dialect
 from .options import Options
 from .print.fast_path import script, script_if_sound
-from .print.reuse import VERSIONS_REMEMBERED, Printer
 from .print.script import dialects_of
 from .read.parse import parse
 
-__all__ = ["VERSIONS_REMEMBERED", "Dialect", "Options", "Printer", "dialects_of", "parse", "script", "script_if_sound"]
+__all__ = ["Dialect", "Options", "dialects_of", "parse", "script", "script_if_sound"]

@@ -11,6 +11,7 @@ from typing import Any
 
 from .. import engine
 from ..engine import Options
+from ..engine.print.reuse import Printer
 from ..engine.tables import Dialects
 from ..ir.modules import KINDS, REST, functions_of, with_functions
 from .base import Pass
@@ -31,7 +32,7 @@ class _Format:
         self._functions = None if functions is None else checked_names(functions, "functions")
         self._dialect = dialect
         self._options = Options().updated(**{"show_meta": False, **options})
-        self._reusing = engine.Printer(dialect, self._options)
+        self._reusing = Printer(dialect, self._options)
 
     @property
     def filters(self) -> bool:

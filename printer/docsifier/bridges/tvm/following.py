@@ -18,7 +18,7 @@ from cachetools import TTLCache
 
 from ...dialects.tvmscript import Expr, Module, Stmt, Var
 from ...dialects.tvmscript.constants import Graph, Text
-from ...engine import VERSIONS_REMEMBERED
+from ...engine.print.reuse import VERSIONS_REMEMBERED
 from ...ir.schema import NODE, kinds, schemas
 from ...ir.span import Span
 from ...ir.stack import collector_paused, deeper
@@ -114,7 +114,7 @@ class _Reusing(Converter):
             return node
         context = self.in_relax, self.schedulable, self.module is None
         if self.irregular and isinstance(obj, STATEMENTS):  # it has to be searched
-            self.pins += 1
+            self.pin()
             return _convert(self, obj)
         history = self._history
         entry = history.entries.get(handle)
@@ -150,7 +150,7 @@ class _Reusing(Converter):
             self._mentioned += entry.handles
             self._consulted += entry.consulted
         else:
-            self.pins += 1
+            self.pin()
 
     def _entry(
         self, node: Any, obj: Live, context: tuple[bool, bool, bool], mentioned: int, consulted: int, made: int, at: int
@@ -158,7 +158,7 @@ class _Reusing(Converter):
         """From what the logs have gained since they had these lengths."""
         handles = tuple(dict.fromkeys(self._mentioned[mentioned:]))
         if len(handles) + len(self._consulted) - consulted > _MOST_CONDITIONS:
-            self.pins += 1
+            self.pin()
             return None
         self._mentioned[mentioned:] = handles
         known, facts = self.nodes.get, tuple(self._consulted[consulted:])
@@ -214,7 +214,7 @@ class _Reusing(Converter):
 
     def define(self, var: Live, annotation: Expr | None = None) -> Var:
         if self.in_lambda or type(self.nodes.get(handle_of(var))) is Var:
-            self.pins += 1
+            self.pin()
             self._redefinitions += not self.in_lambda
             return super().define(var, annotation)
         node: Var = self.stand_for(var, super().define(var, annotation))

@@ -9,10 +9,10 @@ from typing import Any, Literal, TypeAlias
 
 from cachetools import LRUCache
 
-from ... import engine
 from ...dialects import default_dialect, dialect_of, format_of
 from ...engine import Options
 from ...engine.options import did_you_mean
+from ...engine.print.reuse import Printer
 from ...engine.tables import Dialects
 from ...ir import modules
 from ...ir.modules import REST, Kind
@@ -176,7 +176,7 @@ class Trace:
     """The recorded script and its arguments."""
     by_run: bool = field(default=False, repr=False, init=False)
     """Whether `docsifier run` is known to have recorded it, so that `command` runs the same steps again."""
-    _printers: dict[tuple[type, bool], engine.Printer] = field(default_factory=dict, repr=False, init=False)
+    _printers: dict[tuple[type, bool], Printer] = field(default_factory=dict, repr=False, init=False)
 
     def failure(self) -> Step | None:
         """The step that the run ended in. A pass that failed earlier, and was recovered from, is not that."""
@@ -239,5 +239,5 @@ class Trace:
         if (format := format_of(dialect_of(ir))) is not None and format.listing is not None:
             return str(format.write(ir)).removesuffix("\n")
         if (key := (type(ir), show_meta)) not in self._printers:
-            self._printers[key] = engine.Printer(self.dialect, Options(show_meta=show_meta), default_dialect)
+            self._printers[key] = Printer(self.dialect, Options(show_meta=show_meta), default_dialect)
         return self._printers[key](ir)

@@ -22,6 +22,7 @@ from ...bridges.instrumenting import instrument_compilers
 from ...bridges.replaying import foreign_settings
 from ...dialects import default_dialect
 from ...engine import Options
+from ...engine.print.reuse import VERSIONS_REMEMBERED, Printer
 from ...ir.modules import Parts, take_apart
 from ...passes import PassContext, PassInfo, Reproducer, instrument_all
 from ...passes.changes import is_frozen
@@ -46,7 +47,7 @@ class _Version(NamedTuple):
 
     part: object
     entry: _Entry
-    script: engine.Printer
+    script: Printer
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,7 +92,7 @@ class Recorder(Intervention):
         self._running: Nesting[_Running] = Nesting()
         self._follow = follower()
         self._versions = 0
-        self._latest = TTLCache[str, _Version](math.inf, engine.VERSIONS_REMEMBERED, timer=lambda: self._versions)
+        self._latest = TTLCache[str, _Version](math.inf, VERSIONS_REMEMBERED, timer=lambda: self._versions)
         self._last: tuple[object, int] | None = None
         self._fingerprints: dict[str, str] = {}
         self._modules: dict[tuple[str | None, tuple[_Entry, ...]], int] = {}
@@ -210,7 +211,7 @@ class Recorder(Intervention):
     def _entry(self, name: str, pieces: Parts, writer: FolderWriter, converted: bool) -> _Entry:
         part, latest = pieces.parts[name], self._latest.get(name)
         if latest is None or latest.part is not part or not is_frozen(part):
-            script = latest.script if latest else engine.Printer(None, Options(), default_dialect)
+            script = latest.script if latest else Printer(None, Options(), default_dialect)
             file = writer.store(name, script(part) if converted else _script(part))
             if file not in self._fingerprints:
                 self._fingerprints[file] = pieces.fingerprint(name)
